@@ -1,0 +1,50 @@
+# `make test` runs every check, and first installs what the checks need.
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NODE_MODULES := node_modules/.package-lock.json
+
+UNIT_TESTS = $(shell find . \( -name node_modules -o -path ./e2e -o -name '.?*' \) -prune -o -name '*.test.js' -print)
+ALLOCATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' 'func Test[A-Za-z]*Allocat' .)))
+
+.PHONY: test setup system-packages lint lint-go lint-js format test-go test-js test-browser
+
+# The installs run side by side. The checks run one at a time, since some tests have deadlines.
+test:
+	@$(MAKE) --no-print-directory -j3 setup
+	@$(MAKE) --no-print-directory -j1 lint test-go test-js test-browser
+
+setup: $(GOLANGCI) $(NODE_MODULES) system-packages
+
+$(GOLANGCI):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(NODE_MODULES): package-lock.json
+	npm ci --no-audit --no-fund
+
+system-packages:
+	@sh .ci/system-packages
+
+lint: lint-go lint-js
+
+lint-go: $(GOLANGCI)
+	$(GOLANGCI) run
+
+lint-js: $(NODE_MODULES)
+	npx biome ci --error-on-warnings
+	npx tsc
+
+format: $(GOLANGCI) $(NODE_MODULES)
+	$(GOLANGCI) fmt
+	npx biome check --write
+
+# The race detector allocates, so tests that count allocations skip under it and get a pass of their own.
+test-go: $(NODE_MODULES)
+	go test -race ./...
+	go test -run Allocat $(ALLOCATION_PACKAGES)
+
+test-js: $(NODE_MODULES)
+	node --test $(UNIT_TESTS)
+
+test-browser: $(NODE_MODULES) system-packages
+	node --test --test-concurrency=1 e2e/*.test.js
