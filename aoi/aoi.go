@@ -1,335 +1,192 @@
-// Package aoi works out who is near whom.
+// Package aoi works out who is near whom: the area of interest of every watcher in a game world.
+//
+// A [Space] holds entities, which have a position and can be seen, and sensors, which watch from an
+// entity. Calls that add, move and remove only record the change. [Space.Update], called once a tick,
+// brings every view up to date and returns the enter and leave events in one batch.
+//
+// A call that returns an error changes nothing. A Space is not safe for concurrent use, even by
+// readers; it holds no lock, starts no goroutine and does no I/O.
 package aoi
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
-// Vec is a position.
+// MaxCoordinate is the largest magnitude of a coordinate.
+const MaxCoordinate = 1e12
+
+const (
+	// maxRadius exceeds every possible distance, so it stands in for an infinite radius.
+	maxRadius = 10 * MaxCoordinate
+	// minCell keeps the number of any position's cell far inside an int64.
+	minCell = 0.001
+)
+
+// ErrNotFound is wrapped by the error for an entity or sensor that is not in the Space.
+var ErrNotFound = errors.New("not found")
+
+// Vec is a position, in the game's own units.
 type Vec struct{ X, Y, Z float64 }
 
-// Entity is a thing with a position. Handles are small and dense.
+// Entity is the handle of something with a position. Handles are small and dense, so they can index
+// a slice. One is reused only after the Update that follows its removal.
 type Entity uint32
 
-// Sensor watches from an entity. Handles are small and dense.
+// Sensor is the handle of something that watches. It is chosen and reused as an [Entity] is.
 type Sensor uint32
 
-// Plane is the ground.
+// Plane names the two axes of the ground.
 type Plane uint8
 
 // The planes.
 const (
-	XZ Plane = iota
-	XY
+	XZ Plane = iota // y is up, as in most 3D engines
+	XY              // z is up, as in 2D engines
 )
 
-// Index finds what sensors see.
-type Index interface{}
-
-// Config describes a Space.
+// Config describes a Space. The zero value is a grid that measures distance in 3D, with y up.
 type Config struct {
-	Index    string
-	Custom   func(Config) Index
-	Plane    Plane
-	Flat     bool
+	// Index is one of [Indexes]. Empty means "grid".
+	Index string
+	// Custom, if set, makes the index, and Index is only a label.
+	Custom func(Config) Index
+	// Plane is the ground.
+	Plane Plane
+	// Flat makes distance ignore height.
+	Flat bool
+	// CellSize is the side of a cell, at least 0.001. If 0, it follows from Radius or from the sensors.
 	CellSize float64
+	// Min and Max are the bounds that ninegrid divides into cells. The other indexes need none.
 	Min, Max Vec
-	Radius   float64
+	// Radius is the usual view radius, a hint for sizing cells. It may be 0.
+	Radius float64
 }
 
-// Range is how far a sensor sees.
+// Range says how far a sensor sees. An entity enters the view at a distance of at most Enter, and
+// leaves it at more than Leave.
 type Range struct {
+	// Enter and Leave may be +Inf. A Leave of 0 means the same as Enter.
 	Enter, Leave float64
-	Limit        int
-	Exact        bool
-	never        bool
+	// Limit caps the view to the nearest so many, unless it is 0. Against flicker, a newcomer takes
+	// the place of an entity in view only once it is a tenth nearer.
+	Limit int
+	// Exact makes the sensor go by distance even under an index that goes by cell or shows everyone.
+	Exact bool
+
+	never bool
 }
 
-// Always is the override for an entity seen from anywhere.
+// Always is the override for an entity that is seen from anywhere. It takes no place under the Limit.
 func Always() Range { return Range{Enter: math.Inf(1)} }
 
-// Never is the override for an entity that is never seen.
+// Never is the override for an entity that is not seen at all.
 func Never() Range { return Range{never: true} }
 
-// Event is a change of a view.
+// Event says that an entity has entered or left the view of a sensor.
 type Event struct {
 	Sensor Sensor
 	Entity Entity
 	Enter  bool
 }
 
-// Indexes lists the built-in indexes.
-func Indexes() []string {
-	return []string{"grid", "crosslist", "towers", "encounter", "ninegrid", "buckets", "everyone"}
-}
-
-type entity struct {
-	at          Vec
-	alive, seen bool
-}
-
-type sensor struct {
-	owner     Entity
-	r         Range
-	alive     bool
-	view      []Entity
-	overrides map[Entity]Range
-}
-
-// Space holds entities and sensors.
-type Space struct {
-	cfg          Config
-	entities     []entity
-	sensors      []sensor
-	freeE, deadE []Entity
-	freeS, deadS []Sensor
-	events       []Event
-	next         []Entity
-}
-
-var errUnknown = errors.New("aoi: no such entity or sensor")
-
-// New makes an empty Space.
-func New(cfg Config) (*Space, error) {
-	if cfg.Index != "" && !slices.Contains(Indexes(), cfg.Index) {
-		return nil, fmt.Errorf("aoi: unknown index %q", cfg.Index)
-	}
-	return &Space{cfg: cfg}, nil
-}
-
-func (v Vec) check() error {
-	if v.X-v.X+v.Y-v.Y+v.Z-v.Z != 0 {
-		return errors.New("aoi: position is not finite")
+func (c Config) check() error {
+	switch {
+	case c.Plane != XZ && c.Plane != XY:
+		return fmt.Errorf("aoi: plane %d is neither XZ nor XY", c.Plane)
+	case c.CellSize != 0 && !(c.CellSize >= minCell && c.CellSize <= MaxCoordinate):
+		return fmt.Errorf("aoi: cell size %v is not between %v and %v", c.CellSize, minCell, MaxCoordinate)
+	case !(c.Radius >= 0):
+		return fmt.Errorf("aoi: radius %v is not a number of 0 or more", c.Radius)
 	}
 	return nil
 }
 
+// level turns a position into the form used inside: X and Y on the ground, and Z the height that counts.
+func (c *Config) level(v Vec) Vec {
+	if c.Plane == XZ {
+		v.Y, v.Z = v.Z, v.Y
+	}
+	if c.Flat {
+		v.Z = 0
+	}
+	return v
+}
+
+func (v Vec) valid() bool {
+	return math.Abs(v.X) <= MaxCoordinate && math.Abs(v.Y) <= MaxCoordinate && math.Abs(v.Z) <= MaxCoordinate
+}
+
+func badPosition(v Vec) error {
+	return fmt.Errorf("aoi: position %v has a coordinate that is NaN or beyond ±%v", v, MaxCoordinate)
+}
+
+// dist2 is the squared distance. The conversions forbid fused multiplication, so that a pair measures
+// the same at every call site and on every processor.
+func dist2(a, b *Vec) float64 {
+	x, y, z := a.X-b.X, a.Y-b.Y, a.Z-b.Z
+	return float64(x*x) + float64(y*y) + float64(z*z)
+}
+
+// checked returns r with both radii filled in and finite.
 func (r Range) checked() (Range, error) {
 	if r.Leave == 0 {
 		r.Leave = r.Enter
 	}
-	if !(r.Enter >= 0 && r.Leave >= r.Enter) || r.Limit < 0 {
-		return r, errors.New("aoi: bad range")
+	switch {
+	case !(r.Enter >= 0):
+		return r, fmt.Errorf("aoi: enter radius %v is not a number of 0 or more", r.Enter)
+	case !(r.Leave >= r.Enter):
+		return r, fmt.Errorf("aoi: leave radius %v is not at least the enter radius %v", r.Leave, r.Enter)
+	case r.Limit < 0:
+		return r, fmt.Errorf("aoi: limit %d is negative", r.Limit)
 	}
+	r.Enter, r.Leave = min(r.Enter, maxRadius), min(r.Leave, maxRadius)
 	return r, nil
 }
 
-func (s *Space) hasE(e Entity) bool  { return int(e) < len(s.entities) && s.entities[e].alive }
-func (s *Space) hasS(sn Sensor) bool { return int(sn) < len(s.sensors) && s.sensors[sn].alive }
+// zone is where an entity stands relative to a sensor's two radii.
+type zone uint8
 
-// Add adds an entity.
-func (s *Space) Add(at Vec) (Entity, error) { return s.add(at, true) }
+const (
+	outside zone = iota
+	between      // in view only if it was before
+	inside
+)
 
-// AddUnseen adds an entity that is in no view.
-func (s *Space) AddUnseen(at Vec) (Entity, error) { return s.add(at, false) }
-
-func (s *Space) add(at Vec, seen bool) (Entity, error) {
-	if err := at.check(); err != nil {
-		return 0, err
+func (r *Range) zone(d2 float64) zone {
+	switch {
+	case d2 <= r.Enter*r.Enter:
+		return inside
+	case d2 <= r.Leave*r.Leave:
+		return between
 	}
-	e := Entity(len(s.entities))
-	if n := len(s.freeE); n > 0 {
-		e, s.freeE = s.freeE[n-1], s.freeE[:n-1]
-	} else {
-		s.entities = append(s.entities, entity{})
-	}
-	s.entities[e] = entity{at, true, seen}
-	return e, nil
+	return outside
 }
 
-// Move moves an entity.
-func (s *Space) Move(e Entity, to Vec) error {
-	if !s.hasE(e) {
-		return errUnknown
-	}
-	if err := to.check(); err != nil {
-		return err
-	}
-	s.entities[e].at = to
-	return nil
+// admits reports whether an entity at a squared distance is in range, given whether it was in view.
+func (r *Range) admits(d2 float64, was bool) bool {
+	return !r.never && (d2 <= r.Enter*r.Enter || was && d2 <= r.Leave*r.Leave)
 }
 
-// Remove removes an entity with its sensors and overrides.
-func (s *Space) Remove(e Entity) error {
-	if !s.hasE(e) {
-		return errUnknown
+// pair is a sensor and an entity as one key. It is never 0.
+type pair uint64
+
+func pairOf(sn Sensor, e Entity) pair { return (pair(sn)<<32 | pair(e)) + 1 }
+
+// resized returns s with length n. The contents are arbitrary.
+func resized[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, n+n/4)
 	}
-	s.entities[e] = entity{}
-	s.deadE = append(s.deadE, e)
-	for i := range s.sensors {
-		delete(s.sensors[i].overrides, e)
-		if s.sensors[i].alive && s.sensors[i].owner == e {
-			_ = s.RemoveSensor(Sensor(i))
-		}
-	}
-	return nil
+	return s[:n]
 }
 
-// AddSensor adds a sensor.
-func (s *Space) AddSensor(owner Entity, r Range) (Sensor, error) {
-	r, err := r.checked()
-	if err != nil {
-		return 0, err
+// element returns the address of (*s)[i], growing the slice with zero values if it must.
+func element[T any, I ~uint32](s *[]T, i I) *T {
+	if missing := int(i) + 1 - len(*s); missing > 0 {
+		*s = append(*s, make([]T, missing)...)
 	}
-	if !s.hasE(owner) {
-		return 0, errUnknown
-	}
-	sn := Sensor(len(s.sensors))
-	if n := len(s.freeS); n > 0 {
-		sn, s.freeS = s.freeS[n-1], s.freeS[:n-1]
-	} else {
-		s.sensors = append(s.sensors, sensor{})
-	}
-	s.sensors[sn] = sensor{owner: owner, r: r, alive: true}
-	return sn, nil
-}
-
-// SetRange changes a sensor's range.
-func (s *Space) SetRange(sn Sensor, r Range) error {
-	r, err := r.checked()
-	if err != nil {
-		return err
-	}
-	if !s.hasS(sn) {
-		return errUnknown
-	}
-	s.sensors[sn].r = r
-	return nil
-}
-
-// RemoveSensor removes a sensor.
-func (s *Space) RemoveSensor(sn Sensor) error {
-	if !s.hasS(sn) {
-		return errUnknown
-	}
-	s.sensors[sn] = sensor{}
-	s.deadS = append(s.deadS, sn)
-	return nil
-}
-
-// Override sets the radii of one pair.
-func (s *Space) Override(sn Sensor, e Entity, r Range) error {
-	r, err := r.checked()
-	if err != nil {
-		return err
-	}
-	if !s.hasS(sn) || !s.hasE(e) {
-		return errUnknown
-	}
-	if s.sensors[sn].overrides == nil {
-		s.sensors[sn].overrides = map[Entity]Range{}
-	}
-	s.sensors[sn].overrides[e] = r
-	return nil
-}
-
-// ClearOverride undoes Override.
-func (s *Space) ClearOverride(sn Sensor, e Entity) error {
-	if !s.hasS(sn) || !s.hasE(e) {
-		return errUnknown
-	}
-	delete(s.sensors[sn].overrides, e)
-	return nil
-}
-
-func (s *Space) dist2(a, b Vec) float64 {
-	x, y, z := a.X-b.X, a.Y-b.Y, a.Z-b.Z
-	if s.cfg.Flat && s.cfg.Plane == XZ {
-		y = 0
-	} else if s.cfg.Flat {
-		z = 0
-	}
-	return x*x + y*y + z*z
-}
-
-// Update returns the changes since the last Update.
-func (s *Space) Update() []Event {
-	s.events = s.events[:0]
-	for i := range s.sensors {
-		sn := &s.sensors[i]
-		if !sn.alive {
-			continue
-		}
-		at := s.entities[sn.owner].at
-		next := s.next[:0]
-		for j, en := range s.entities {
-			e := Entity(j)
-			r, ok := sn.overrides[e]
-			if !ok {
-				r = sn.r
-			}
-			d := s.dist2(at, en.at)
-			if en.seen && e != sn.owner && !r.never && (d <= r.Enter*r.Enter || d <= r.Leave*r.Leave && s.Sees(Sensor(i), e)) {
-				next = append(next, e)
-			}
-		}
-		if sn.r.Limit > 0 && len(next) > sn.r.Limit {
-			slices.SortStableFunc(next, func(a, b Entity) int {
-				return cmp.Compare(s.dist2(at, s.entities[a].at), s.dist2(at, s.entities[b].at))
-			})
-			next = next[:sn.r.Limit]
-			slices.Sort(next)
-		}
-		for _, e := range sn.view {
-			if _, ok := slices.BinarySearch(next, e); !ok {
-				s.events = append(s.events, Event{Sensor(i), e, false})
-			}
-		}
-		for _, e := range next {
-			if !s.Sees(Sensor(i), e) {
-				s.events = append(s.events, Event{Sensor(i), e, true})
-			}
-		}
-		sn.view, s.next = append(sn.view[:0], next...), next
-	}
-	s.freeE, s.deadE = append(s.freeE, s.deadE...), s.deadE[:0]
-	s.freeS, s.deadS = append(s.freeS, s.deadS...), s.deadS[:0]
-	return s.events
-}
-
-// View appends what a sensor saw at the last Update.
-func (s *Space) View(sn Sensor, into []Entity) []Entity {
-	if !s.hasS(sn) {
-		return into
-	}
-	return append(into, s.sensors[sn].view...)
-}
-
-// Sees reports whether a sensor saw an entity at the last Update.
-func (s *Space) Sees(sn Sensor, e Entity) bool {
-	if !s.hasS(sn) {
-		return false
-	}
-	_, ok := slices.BinarySearch(s.sensors[sn].view, e)
-	return ok
-}
-
-// Watchers appends the sensors that saw an entity at the last Update.
-func (s *Space) Watchers(e Entity, into []Sensor) []Sensor {
-	for i := range s.sensors {
-		if s.Sees(Sensor(i), e) {
-			into = append(into, Sensor(i))
-		}
-	}
-	return into
-}
-
-// Query appends the entities now within radius of a point.
-func (s *Space) Query(at Vec, radius float64, into []Entity) ([]Entity, error) {
-	if err := at.check(); err != nil {
-		return into, err
-	}
-	if !(radius >= 0) {
-		return into, errors.New("aoi: bad radius")
-	}
-	for i, en := range s.entities {
-		if en.seen && s.dist2(at, en.at) <= radius*radius {
-			into = append(into, Entity(i))
-		}
-	}
-	return into, nil
+	return &(*s)[i]
 }
