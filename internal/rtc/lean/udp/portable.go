@@ -1,0 +1,62 @@
+//go:build !linux || portable
+
+package udp
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+)
+
+// Poller reads each socket on a goroutine of its own.
+type Poller struct{ readers sync.WaitGroup }
+
+// NewPoller makes a Poller, which must be closed.
+func NewPoller() (*Poller, error) { return &Poller{}, nil }
+
+// Close waits for the last Receiver to return. Every socket must be closed first.
+func (p *Poller) Close() { p.readers.Wait() }
+
+// Socket is one UDP port.
+type Socket struct{ conn *net.UDPConn }
+
+// Add takes over conn and starts reading it. Local addresses are not reported here.
+func (p *Poller) Add(conn *net.UDPConn, _ bool, receive Receiver) (*Socket, error) {
+	p.readers.Go(func() {
+		buf := make([]byte, maxPacket)
+		for {
+			// Other errors concern one packet: Windows reports one that is too long, for example.
+			switch n, from, err := conn.ReadFromUDPAddrPort(buf); {
+			case err == nil:
+				receive(Path{Remote: netip.AddrPortFrom(from.Addr().Unmap(), from.Port())}, buf[:n])
+			case errors.Is(err, net.ErrClosed):
+				return
+			}
+		}
+	})
+	return &Socket{conn}, nil
+}
+
+// Close frees the port. It does not wait for a Receiver.
+func (s *Socket) Close() { _ = s.conn.Close() }
+
+// Writer sends each packet at once. The zero value is ready, for one goroutine at a time.
+type Writer struct{ tally Tally }
+
+// Queue sends a packet.
+func (w *Writer) Queue(s *Socket, to Path, packet []byte) {
+	if _, err := s.conn.WriteToUDPAddrPort(packet, to.Remote); err != nil {
+		w.tally.Dropped++
+		return
+	}
+	w.tally.Packets++
+	w.tally.Bytes += uint64(len(packet))
+}
+
+// Flush counts the packets since the last Flush.
+func (w *Writer) Flush() Tally {
+	t := w.tally
+	w.tally = Tally{}
+	return t
+}
