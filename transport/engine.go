@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/vicinity-runtime/vicinity/internal/rtc"
+	"github.com/vicinity-runtime/vicinity/internal/rtc/lean"
 	"github.com/vicinity-runtime/vicinity/internal/rtc/pionrtc"
 )
 
@@ -24,6 +25,11 @@ func findEngine(name string) (engine, error) {
 		return engine{
 			server: func(o rtc.Options) (rtc.Engine, error) { return pionrtc.NewEngine(o) },
 			client: func(o rtc.DialOptions) (rtc.Dialer, error) { return pionrtc.NewDialer(o) },
+		}, nil
+	case "lean":
+		return engine{
+			server: func(o rtc.Options) (rtc.Engine, error) { return lean.NewEngine(o) },
+			client: func(o rtc.DialOptions) (rtc.Dialer, error) { return lean.NewDialer(o) },
 		}, nil
 	case "off":
 		return engine{}, nil
