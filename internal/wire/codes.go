@@ -1,0 +1,52 @@
+package wire
+
+// The codes of errors, leaves and closes. docs/protocol.md says where each appears.
+const (
+	AlreadyJoined   = "already_joined"
+	Backlog         = "backlog"
+	BadCommand      = "bad_command"
+	BadMessage      = "bad_message"
+	BadName         = "bad_name"
+	BadOffer        = "bad_offer"
+	BadRoomID       = "bad_room_id"
+	BadVersion      = "bad_version"
+	Bye             = "bye"
+	Expired         = "expired"
+	Kicked          = "kicked"
+	LeftOnPurpose   = "left"
+	MessageTooLarge = "message_too_large"
+	Moved           = "moved"
+	NotAllowed      = "not_allowed"
+	Overloaded      = "overloaded"
+	PlayerNotFound  = "player_not_found"
+	RateLimited     = "rate_limited"
+	RecipientBusy   = "recipient_busy"
+	Refused         = "refused"
+	Replaced        = "replaced"
+	ResumeFailed    = "resume_failed"
+	RoomClosed      = "room_closed"
+	RoomExists      = "room_exists"
+	RoomFailed      = "room_failed"
+	RoomFull        = "room_full"
+	RoomLocked      = "room_locked"
+	RoomNotFound    = "room_not_found"
+	Shutdown        = "shutdown"
+	TooDeep         = "too_deep"
+	TooLarge        = "too_large"
+	TooManyRooms    = "too_many_rooms"
+	Unauthorized    = "unauthorized"
+	UnknownCommand  = "unknown_command"
+	UnknownRoomType = "unknown_room_type"
+	WrongRoomType   = "wrong_room_type"
+)
+
+// The reasons of a correction.
+const (
+	CorrectInvalid   = "invalid"
+	CorrectPrecision = "precision"
+	CorrectBounds    = "bounds"
+	CorrectSpeed     = "max_speed"
+	CorrectBlocked   = "blocked"
+	CorrectTeleport  = "teleport"
+	CorrectServer    = "server"
+)
