@@ -20,6 +20,8 @@ const maxHeld = 1 << 14
 type Link struct {
 	Delay time.Duration // packets keep their order
 	Loss  float64       // from 0 to 1, which is a blackout
+	// MinSize drops every smaller packet, which shows whether a large message travels whole.
+	MinSize int
 }
 
 // Counts is what has entered one direction.
@@ -178,7 +180,7 @@ func (d *direction) forward(p []byte, via *net.UDPConn, to netip.AddrPort) {
 	d.counts.Packets++
 	d.counts.Bytes += len(p)
 	d.counts.Largest = max(d.counts.Largest, len(p))
-	if d.random.Float64() < d.link.Loss || len(d.held) == maxHeld {
+	if d.random.Float64() < d.link.Loss || len(p) < d.link.MinSize || len(d.held) == maxHeld {
 		d.counts.Dropped++
 		return
 	}
