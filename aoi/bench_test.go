@@ -1,6 +1,7 @@
 package aoi
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,16 +16,17 @@ const (
 	baseline    = "allpairs"
 )
 
-// workload is players who each walk benchStep a tick on a square map, and see benchRadius.
+// workload is players who each take a step a tick on a square map, and see benchRadius.
 type workload struct {
 	players   int
 	halfWidth float64
 	label     string // of a variation
 
-	hotspot   int // how many of the players keep to a square of 100
-	still     int // passive entities
-	teleports int // a tick
-	churn     int // leaves, and as many joins, a tick
+	hotspot   int     // how many of the players keep to a square of 100
+	still     int     // passive entities
+	teleports int     // a tick
+	churn     int     // leaves, and as many joins, a tick
+	step      float64 // 0: benchStep
 	leave     float64
 	limit     int
 }
@@ -48,7 +50,7 @@ func variations() []workload {
 		{players: 10000, halfWidth: 1000, label: "-teleports", teleports: 100},
 		{players: 10000, halfWidth: 1000, label: "-churn", churn: 100},
 		{players: 1000, halfWidth: 1000, label: "-still", still: 50000},
-		{players: 10000, halfWidth: 1000, label: "-leave110", leave: 110},
+		{players: 10000, halfWidth: 1000, label: "-room", leave: 110, step: 0.3},
 		{players: 1000, halfWidth: 50, label: "-limit100", limit: 100},
 	}
 }
@@ -93,7 +95,8 @@ func newBench(tb testing.TB, index string, w workload) *bench {
 			p.halfWidth = 50
 		}
 		sin, cos := math.Sincos(2 * math.Pi * b.rand.Float64())
-		p.step = Vec{benchStep * cos, 0, benchStep * sin}
+		step := cmp.Or(w.step, benchStep)
+		p.step = Vec{step * cos, 0, step * sin}
 		b.join(p)
 	}
 	for range w.still {
@@ -191,7 +194,7 @@ func BenchmarkSteady(b *testing.B) {
 		if index == baseline {
 			warmUp = 1
 		} else if w.leave > 0 {
-			warmUp = 40 // until pairs have had time to cross from one radius to the other
+			warmUp = 80 // until pairs have had time to cross from one radius to the other
 		}
 		for range warmUp {
 			run.tick()

@@ -35,10 +35,10 @@ func (l *layer) add(e Entity, at *Vec, r role) {
 	l.unsorted, l.points = append(l.unsorted, member{e, r}), append(l.points, *at)
 }
 
-// build files what was added since reset, and tells each walker its slot.
+// build files what was added since reset.
 func (l *layer) build(s *Space, radius float64) {
 	if len(l.points) == 0 {
-		l.table.size = 0
+		l.table.size, l.table.fineness, l.members = 0, 1, l.members[:0]
 		return
 	}
 	n := len(l.points) + lanes
@@ -52,12 +52,9 @@ func (l *layer) build(s *Space, radius float64) {
 		en := &s.entities[m.entity]
 		l.setOld(slot, &en.last)
 		l.setNew(slot, &en.now)
-		switch m.role {
-		case walking:
-			en.slot = slot
-		case vanishing:
+		if m.role == vanishing {
 			l.columns.new[0][slot] = nowhere
-		case appearing:
+		} else if m.role == appearing {
 			l.columns.old[0][slot] = nowhere
 		}
 	}

@@ -144,14 +144,14 @@ func (l *lister) diff(s *Space, id Sensor) {
 		view = slices.DeleteFunc(view, func(e Entity) bool {
 			left := l.marks[e] != l.round+markStays
 			if left {
-				s.events = append(s.events, Event{id, e, false})
+				s.emit(id, e, false)
 			}
 			return left
 		})
 	}
 	slices.Sort(l.entered)
 	for _, e := range l.entered {
-		s.events = append(s.events, Event{id, e, true})
+		s.emit(id, e, true)
 	}
 	// Merge from the back, in place.
 	view = append(view, l.entered...)

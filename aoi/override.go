@@ -128,7 +128,7 @@ func (o *override) measure(s *Space, id Sensor) {
 	eligible := en.visible && o.entity != sn.owner
 	if seen := eligible && r.admits(d2, o.seen); seen != o.seen {
 		o.seen = seen
-		s.events = append(s.events, Event{id, o.entity, seen})
+		s.emit(id, o.entity, seen)
 	}
 	if o.cleared && eligible && r.zone(d2) == between {
 		s.grid.lingering.set(pairOf(id, o.entity), o.seen)

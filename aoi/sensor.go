@@ -10,11 +10,17 @@ type sensor struct {
 	now, last Range // last: at the last Update
 	owner     Entity
 	sibling   uint32 // the owner's next sensor, plus one
+	search    uint32 // in grid.searches
 
 	alive bool
 	// A live sensor that is not gridded is listed, and stays so for life.
 	gridded, wasGridded bool
 	changed             bool // in Space.changedSensors
+}
+
+// steady reports whether the sensor is as it was at the last Update.
+func (sn *sensor) steady() bool {
+	return !sn.changed || sn.gridded == sn.wasGridded && sn.now == sn.last
 }
 
 // AddSensor gives an entity a sensor, which moves with it and never sees it. An entity may have several.
@@ -29,7 +35,7 @@ func (s *Space) AddSensor(owner Entity, r Range) (Sensor, error) {
 	id := takeHandle(&s.freeSensors, len(s.sensors))
 	en := &s.entities[owner]
 	*element(&s.sensors, id) = sensor{
-		now: r, owner: owner, sibling: en.sensors,
+		now: r, owner: owner, sibling: en.sensors, search: unplanned,
 		alive: true, gridded: s.lister.index == nil && r.Limit == 0,
 	}
 	en.sensors = uint32(id) + 1

@@ -14,8 +14,8 @@
 	VSUBPS      (zs)(AX*4), pz, Y12 \
 	VFMADD231PS Y12, Y12, sum
 
-// func sieveAVX2(c *columns, p *probe, spans []span, hits []hit) int
-TEXT ·sieveAVX2(SB), NOSPLIT, $8-72
+// func sieveAVX2(c *columns, probes []probe, r *route, next int, hits []hit) (resume, written int)
+TEXT ·sieveAVX2(SB), NOSPLIT, $16-88
 	MOVQ c+0(FP), AX
 	MOVQ (columns_old+0*SLICE)(AX), R8
 	MOVQ (columns_old+1*SLICE)(AX), R9
@@ -23,8 +23,21 @@ TEXT ·sieveAVX2(SB), NOSPLIT, $8-72
 	MOVQ (columns_new+0*SLICE)(AX), R11
 	MOVQ (columns_new+1*SLICE)(AX), R12
 	MOVQ (columns_new+2*SLICE)(AX), R13
+	MOVQ next+40(FP), R14
+	MOVQ hits_base+48(FP), DI              // the next hit
+	LEAQ (const_hitBatch*hit__size)(DI), AX
+	MOVQ AX, enough-16(SP)
+	DECQ R14
 
-	MOVQ         p+8(FP), AX
+nextProbe:
+	INCQ R14
+	CMPQ R14, probes_len+16(FP)
+	JGE  done
+	CMPQ DI, enough-16(SP)
+	JAE  done
+
+	IMUL3Q       $probe__size, R14, AX
+	ADDQ         probes_base+8(FP), AX
 	VBROADCASTSS (probe_old+0)(AX), Y0
 	VBROADCASTSS (probe_old+4)(AX), Y1
 	VBROADCASTSS (probe_old+8)(AX), Y2
@@ -36,16 +49,18 @@ TEXT ·sieveAVX2(SB), NOSPLIT, $8-72
 	VBROADCASTSS probe_leaveLow(AX), Y8
 	VBROADCASTSS probe_leaveHigh(AX), Y9
 
-	MOVQ spans_base+16(FP), SI
-	MOVQ spans_len+24(FP), AX
-	LEAQ (SI)(AX*8), AX
-	MOVQ AX, end-8(SP)
-	MOVQ hits_base+40(FP), DI
-	XORL R14, R14             // hits written
+	MOVQ r+32(FP), AX
+	MOVQ route_legs(AX), BX
+	MOVQ route_spans(AX), AX
+	MOVL span_from(BX)(R14*8), SI
+	MOVL span_to(BX)(R14*8), BX
+	LEAQ (AX)(SI*8), SI           // the next span
+	LEAQ (AX)(BX*8), BX
+	MOVQ BX, end-8(SP)
 
 nextSpan:
 	CMPQ SI, end-8(SP)
-	JAE  done
+	JAE  nextProbe
 	MOVL span_from(SI), AX
 	MOVL span_to(SI), BX
 	ADDQ $span__size, SI
@@ -69,15 +84,18 @@ nextLanes:
 	VMOVMSKPS Y10, CX
 	NOTL      CX
 
-	// Drop the lanes past the span, write the hit, and keep it only if it is not empty.
+	// Drop the lanes past the span, and write a hit if any is left.
 	MOVL    $const_lanes, DX
 	CMPQ    BX, DX
 	CMOVQLT BX, DX
 	BZHIL   DX, CX, CX
-	MOVL    AX, hit_first(DI)(R14*8)
-	MOVL    CX, hit_mask(DI)(R14*8)
-	NEGL    CX
-	ADCQ    $0, R14
+	JEQ     onward
+	MOVL    R14, hit_probe(DI)
+	MOVL    AX, hit_first(DI)
+	MOVL    CX, hit_mask(DI)
+	ADDQ    $hit__size, DI
+
+onward:
 
 	ADDQ $const_lanes, AX
 	SUBQ $const_lanes, BX
@@ -86,5 +104,11 @@ nextLanes:
 
 done:
 	VZEROUPPER
-	MOVQ R14, ret+64(FP)
+	MOVQ R14, resume+72(FP)
+	MOVQ DI, AX
+	SUBQ hits_base+48(FP), AX
+	XORL DX, DX
+	MOVL $hit__size, CX
+	DIVQ CX
+	MOVQ AX, written+80(FP)
 	RET

@@ -2,6 +2,6 @@
 
 package aoi
 
-func sieve(c *columns, p *probe, spans []span, hits []hit, _ bool) int {
-	return sievePortable(c, p, spans, hits)
+func sieve(c *columns, probes []probe, r *route, next int, hits []hit, _ bool) (int, int) {
+	return sievePortable(c, probes, r, next, hits)
 }

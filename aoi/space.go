@@ -1,6 +1,9 @@
 package aoi
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Space holds entities and sensors, and knows what each sensor sees.
 type Space struct {
@@ -62,7 +65,7 @@ func (s *Space) add(at Vec, visible bool) (Entity, error) {
 	}
 	e := takeHandle(&s.freeEntities, len(s.entities))
 	en := element(&s.entities, e)
-	*en = entity{now: s.config.level(at), alive: true, visible: visible, loose: en.loose}
+	*en = entity{now: s.config.level(at), slot: unplanned, alive: true, visible: visible, loose: en.loose}
 	s.touch(e, en)
 	return e, nil
 }
@@ -113,6 +116,15 @@ func (s *Space) Update() []Event {
 	s.lister.update(s)
 	s.commit()
 	return s.events
+}
+
+// emit adds to the batch, which doubles when full: append's slower growth would copy a crowd's first
+// tick many times over.
+func (s *Space) emit(id Sensor, e Entity, enter bool) {
+	if len(s.events) == cap(s.events) {
+		s.events = slices.Grow(s.events, len(s.events)+16)
+	}
+	s.events = append(s.events, Event{id, e, enter})
 }
 
 // resetEvents empties the batch, and lets go of the memory of a burst such as a crowd's first tick.

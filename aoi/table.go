@@ -12,15 +12,17 @@ const (
 	colsPerRow = 4
 	// A table makes its cells smaller, up to maxFineness times, until a point shares its cell with
 	// about this many. That balances the cost per row of a search against the cost per point.
-	idealCrowd  = 6
+	idealCrowd  = 12
 	maxFineness = 16
+	// From this fineness on, a search follows the outline of its ring instead of taking a square.
+	crowded = 1.5
 )
 
 // span is a run of slots.
 type span struct{ from, to uint32 }
 
 // table counting-sorts points into slots by cell, row after row. The cells wrap around like a torus
-// of about two cells a point, so memory follows the points and not the map; distant points that
+// of two to four cells a point, so memory follows the points and not the map; distant points that
 // share a cell are told apart by whoever measures them.
 type table struct {
 	size             uint32
@@ -29,7 +31,7 @@ type table struct {
 	lastCol, lastRow int64   // before wrapping
 	cols, rows       int64   // of the torus; powers of two
 	fineness         float64 // rows per radius
-	crowd            float64 // how many others share the cell of the average point
+	wanted           float64 // the fineness of the next build
 	pad              float64 // more than any rounding in finding a cell
 	start            []uint32
 	slots            []uint32
@@ -39,25 +41,24 @@ type table struct {
 func (t *table) build(points []Vec, radius float64) []uint32 {
 	t.size, t.slots = uint32(len(points)), resized(t.slots, len(points))
 	if len(points) <= smallTable {
-		t.fineness, t.crowd = 1, 0
+		t.fineness = 1
 		for i := range t.slots {
 			t.slots[i] = uint32(i)
 		}
 		return t.slots
 	}
-	t.layOut(points, radius)
-	t.start = resized(t.start, int(t.cols*t.rows)+1)
-	start, slots := t.start, t.slots[:len(points)]
-	clear(start)
-	sharing := 0
-	for i := range points {
-		col, row := int64((points[i].X-t.min.X)*t.perX), int64((points[i].Y-t.min.Y)*t.perY)
-		cell := row&(t.rows-1)*t.cols + col&(t.cols-1)
-		slots[i] = uint32(cell)
-		sharing += int(start[cell])
-		start[cell]++
+	t.measure(points)
+	// The crowd that one count finds steers the next, which comes at once if this one was far off.
+	for range 2 {
+		t.fineness = max(t.wanted, 1)
+		t.layOut(radius)
+		crowd := t.count(points)
+		t.wanted = min(max(t.fineness*math.Sqrt(crowd/idealCrowd), 1), maxFineness)
+		if t.wanted < 2*t.fineness && t.fineness < 2*t.wanted {
+			break
+		}
 	}
-	t.crowd = 2 * float64(sharing) / float64(len(points))
+	start, slots := t.start, t.slots
 	sum := uint32(0)
 	for i, count := range start {
 		sum += count
@@ -70,8 +71,24 @@ func (t *table) build(points []Vec, radius float64) []uint32 {
 	return slots
 }
 
-// layOut chooses the cells, steering their size by the crowd that the previous build found.
-func (t *table) layOut(points []Vec, radius float64) {
+// count puts each point's cell in slots and each cell's size in start, and returns how many others
+// share the cell of the average point.
+func (t *table) count(points []Vec) float64 {
+	t.start = resized(t.start, int(t.cols*t.rows)+1)
+	start, slots := t.start, t.slots[:len(points)]
+	clear(start)
+	sharing := int64(0)
+	for i := range points {
+		col, row := int64((points[i].X-t.min.X)*t.perX), int64((points[i].Y-t.min.Y)*t.perY)
+		cell := row&(t.rows-1)*t.cols + col&(t.cols-1)
+		slots[i] = uint32(cell)
+		sharing += int64(start[cell])
+		start[cell]++
+	}
+	return 2 * float64(sharing) / float64(len(points))
+}
+
+func (t *table) measure(points []Vec) {
 	lo, hi := points[0], points[0]
 	for i := range points {
 		p := &points[i]
@@ -82,12 +99,14 @@ func (t *table) layOut(points []Vec, radius float64) {
 	}
 	t.min, t.max = lo, hi
 	t.pad = (hi.X-lo.X+hi.Y-lo.Y)*1e-14 + 1e-15
-	t.fineness = min(max(math.Round(t.fineness*math.Sqrt(t.crowd/idealCrowd)), 1), maxFineness)
+}
+
+func (t *table) layOut(radius float64) {
 	t.perY = t.fineness / max(radius, minCell)
 	t.perX = t.perY * colsPerRow
-	t.lastCol, t.lastRow = int64((hi.X-lo.X)*t.perX), int64((hi.Y-lo.Y)*t.perY)
+	t.lastCol, t.lastRow = int64((t.max.X-t.min.X)*t.perX), int64((t.max.Y-t.min.Y)*t.perY)
 	colBits, rowBits := bits.Len64(uint64(t.lastCol)), bits.Len64(uint64(t.lastRow))
-	for colBits+rowBits > bits.Len(uint(len(points)))+1 {
+	for colBits+rowBits > bits.Len32(t.size)+1 {
 		if colBits > rowBits+1 {
 			colBits--
 		} else {
@@ -110,7 +129,7 @@ func (t *table) around(at *Vec, outer, inner float64, into []span) []span {
 	if last-first >= t.rows {
 		return append(into, span{0, t.size})
 	}
-	if t.fineness == 1 {
+	if t.fineness < crowded {
 		left, right := max(int64(x-r*colsPerRow), 0), min(int64(x+r*colsPerRow), t.lastCol)
 		for row := first; row <= last; row++ {
 			into = t.cells(row, left, right, into)
@@ -118,7 +137,6 @@ func (t *table) around(at *Vec, outer, inner float64, into []span) []span {
 		return into
 	}
 
-	// A crowd repays following the outline of the ring, row by row.
 	hole := max(inner-inner*1e-9-t.pad, 0) * t.perY
 	height := max(at.Z-t.min.Z, t.max.Z-at.Z) * t.perY
 	hole2 := hole*hole - height*height
@@ -151,8 +169,15 @@ func (t *table) cells(row, left, right int64, into []span) []span {
 	from := left & (t.cols - 1)
 	to := from + min(right-left+1, t.cols)
 	if to > t.cols {
-		into = append(into, span{t.start[base], t.start[base+to-t.cols]})
+		into = appendSpan(into, t.start[base], t.start[base+to-t.cols])
 		to = t.cols
 	}
-	return append(into, span{t.start[base+from], t.start[base+to]})
+	return appendSpan(into, t.start[base+from], t.start[base+to])
+}
+
+func appendSpan(spans []span, from, to uint32) []span {
+	if from == to {
+		return spans
+	}
+	return append(spans, span{from, to})
 }
