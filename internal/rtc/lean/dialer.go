@@ -151,6 +151,7 @@ func (a *controllingAgent) succeeded(from udp.Path, now time.Duration) {
 	a.nextCheck = now + checkPeriod*4/5 + rand.N(checkPeriod*2/5)
 	if !a.nominated {
 		a.nominated, a.peer.path = true, from
+		a.peer.socket.Connect(from.Remote)
 		if a.remote.Setup == rtc.SetupPassive {
 			a.peer.startHandshake(true)
 		}

@@ -39,17 +39,7 @@ type batch struct {
 
 // call runs recvmmsg or sendmmsg on messages from to to-1, and returns how many it moved.
 func (b *batch) call(trap uintptr, s *Socket, from, to int) int {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if s.fd < 0 {
-		return 0
-	}
-	n, _, errno := unix.RawSyscall6(trap, uintptr(s.fd), uintptr(unsafe.Pointer(&b.headers[from])),
-		uintptr(to-from), unix.MSG_DONTWAIT, 0, 0)
-	if errno != 0 {
-		return 0
-	}
-	return int(n)
+	return s.call(trap, unsafe.Pointer(&b.headers[from]), to-from)
 }
 
 // prepare points message i at a packet and at the whole of its envelope.

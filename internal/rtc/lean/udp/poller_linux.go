@@ -83,15 +83,22 @@ func (p *Poller) Close() {
 // reader is one goroutine's buffers.
 type reader struct {
 	batch
-	events  [batchSize]unix.EpollEvent
-	sockets [batchSize]*Socket
-	packets [batchSize][maxPacket]byte
+	events   [batchSize]unix.EpollEvent
+	arrivals [batchSize]arrival
+	buffers  [batchSize][maxPacket]byte
+}
+
+// arrival describes the packet in one buffer.
+type arrival struct {
+	socket *Socket
+	from   Path
+	size   int
 }
 
 func (p *Poller) run() {
 	r := new(reader)
 	for i := range batchSize {
-		r.prepare(i, r.packets[i][:])
+		r.prepare(i, r.buffers[i][:])
 	}
 	for p.lead(r) {
 		// More is waiting, so another reader takes the turn while this one works.
@@ -118,18 +125,30 @@ func (p *Poller) lead(r *reader) bool {
 	return false
 }
 
-// fill reads at most one batch. A socket that it does not reach stays ready.
+// fill reads at most one batch. A socket that it does not empty stays ready.
 func (p *Poller) fill(r *reader) (n int) {
-	for _, event := range r.events[:r.poll(uintptr(p.ready))] {
-		p.mu.Lock()
-		s := p.sockets[event.Fd]
-		p.mu.Unlock()
-		if s == nil || n == batchSize {
-			continue
-		}
-		for range r.call(unix.SYS_RECVMMSG, s, n, batchSize) {
-			r.sockets[n] = s
-			n++
+	for again := true; again && n < batchSize; {
+		again = false
+		for _, event := range r.events[:r.poll(uintptr(p.ready), batchSize-n)] {
+			p.mu.Lock()
+			s := p.sockets[event.Fd]
+			p.mu.Unlock()
+			switch {
+			case s == nil || n == batchSize:
+			case s.connected.Load():
+				// It rarely holds a second packet, and one poll finds out for all the sockets at once.
+				if size := s.transfer(unix.SYS_RECVFROM, r.buffers[n][:]); size > 0 {
+					r.arrivals[n] = arrival{s, Path{Remote: s.remote}, size}
+					n++
+					again = true
+				}
+			default:
+				for range r.call(unix.SYS_RECVMMSG, s, n, batchSize) {
+					r.arrivals[n] = arrival{s, r.path(n), int(r.headers[n].size)}
+					r.prepare(n, r.buffers[n][:])
+					n++
+				}
+			}
 		}
 	}
 	return n
@@ -141,13 +160,13 @@ func (p *Poller) park(r *reader) {
 	gate, _ := p.gate.SyscallConn()
 	_ = gate.Read(func(fd uintptr) bool {
 		_ = unix.EpollCtl(int(fd), unix.EPOLL_CTL_MOD, p.ready, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLONESHOT})
-		return r.poll(fd) > 0 // taking the event disarms the gate
+		return r.poll(fd, 1) > 0 // taking the event disarms the gate
 	})
 }
 
 // poll takes the events of an epoll set without waiting.
-func (r *reader) poll(set uintptr) int {
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, set, uintptr(unsafe.Pointer(&r.events)), batchSize, 0, 0, 0)
+func (r *reader) poll(set uintptr, most int) int {
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, set, uintptr(unsafe.Pointer(&r.events)), uintptr(most), 0, 0, 0)
 	if errno != 0 {
 		return 0
 	}
@@ -155,9 +174,8 @@ func (r *reader) poll(set uintptr) int {
 }
 
 func (r *reader) deliver(n int) {
-	for i := range n {
-		r.sockets[i].receive(r.path(i), r.packets[i][:r.headers[i].size])
-		r.sockets[i] = nil
-		r.prepare(i, r.packets[i][:])
+	for i, a := range r.arrivals[:n] {
+		a.socket.receive(a.from, r.buffers[i][:a.size])
 	}
+	clear(r.arrivals[:n])
 }

@@ -38,6 +38,9 @@ func (p *Poller) Add(conn *net.UDPConn, _ bool, receive Receiver) (*Socket, erro
 	return &Socket{conn}, nil
 }
 
+// Connect promises that the socket will talk to one address only, which saves nothing here.
+func (*Socket) Connect(netip.AddrPort) {}
+
 // Close frees the port. It does not wait for a Receiver.
 func (s *Socket) Close() { _ = s.conn.Close() }
 

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"sync"
+	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,6 +18,9 @@ import (
 type Socket struct {
 	poller  *Poller
 	receive Receiver
+
+	connected atomic.Bool
+	remote    netip.AddrPort // set before connected
 
 	mu sync.RWMutex // read-locked around each use of fd, so that its number cannot be reused meanwhile
 	fd int          // -1 once closed
@@ -59,6 +65,38 @@ func detach(conn *net.UDPConn, wantLocal bool) (fd int, err error) {
 		}
 	})
 	return fd, errors.Join(controlErr, err)
+}
+
+// Connect limits the socket to one remote address, at most once. The kernel then looks up no route and
+// copies no address, which matters when each socket has too few packets to make a batch.
+func (s *Socket) Connect(remote netip.AddrPort) {
+	var name unix.Sockaddr = &unix.SockaddrInet6{Addr: remote.Addr().As16(), Port: int(remote.Port())}
+	if remote.Addr().Is4() {
+		name = &unix.SockaddrInet4{Addr: remote.Addr().As4(), Port: int(remote.Port())}
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	// If it fails, the socket works as before.
+	if unix.Connect(s.fd, name) == nil {
+		s.remote = remote
+		s.connected.Store(true)
+	}
+}
+
+// call runs a system call of the form (descriptor, buffer, count, flags), and returns 0 if it fails.
+func (s *Socket) call(trap uintptr, buffer unsafe.Pointer, count int) int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	n, _, errno := unix.RawSyscall6(trap, uintptr(s.fd), uintptr(buffer), uintptr(count), unix.MSG_DONTWAIT, 0, 0)
+	if errno != 0 {
+		return 0
+	}
+	return int(n)
+}
+
+// transfer runs recvfrom or sendto on a connected socket.
+func (s *Socket) transfer(trap uintptr, packet []byte) int {
+	return s.call(trap, unsafe.Pointer(unsafe.SliceData(packet)), len(packet))
 }
 
 // Close frees the port. It does not wait for a Receiver.

@@ -15,6 +15,15 @@ type Writer struct {
 
 // Queue sends a packet by the next Flush, and keeps it until then.
 func (w *Writer) Queue(s *Socket, to Path, packet []byte) {
+	if s.connected.Load() {
+		if n := s.transfer(unix.SYS_SENDTO, packet); n > 0 {
+			w.tally.Packets++
+			w.tally.Bytes += uint64(n)
+		} else {
+			w.tally.Dropped++
+		}
+		return
+	}
 	if w.batch == nil {
 		w.batch = new(batch)
 	}
