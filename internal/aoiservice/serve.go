@@ -20,9 +20,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/origin"
 )
 
-// DefaultListen is the address to listen on unless the user names one.
-const DefaultListen = "127.0.0.1:8090"
-
 const (
 	minMessage       = 1 << 10
 	maxMessage       = 16 << 20
@@ -51,6 +48,12 @@ type service struct {
 	Options
 	origins *origin.Policy
 	slots   chan struct{} // one for each connection
+}
+
+// Check returns the error with which Serve would refuse to start on an address.
+func (o Options) Check(addr net.Addr) error {
+	_, err := newService(o, addr)
+	return err
 }
 
 func newService(o Options, addr net.Addr) (*service, error) {
@@ -83,7 +86,6 @@ func Serve(ctx context.Context, l net.Listener, o Options) error {
 	if err != nil {
 		return err
 	}
-	s.Log.Info().Str("url", "ws://"+l.Addr().String()).Msg("aoi service listening")
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// The server forgets a connection once it is upgraded, so handlers are counted here.

@@ -84,7 +84,7 @@ func TestBeyondLoopbackItStartsOnlyWithATokenOrOpen(t *testing.T) {
 
 func TestImpossibleOptionsAreRefused(t *testing.T) {
 	for _, o := range []Options{{MaxMessage: 10}, {MaxConnections: -1}, {MaxPairs: -1}, {Origins: []string{"example.com"}}} {
-		if err := Serve(t.Context(), listen(t), o); err == nil {
+		if err := o.Check(&net.TCPAddr{IP: net.IPv6loopback}); err == nil {
 			t.Errorf("%+v was accepted", o)
 		}
 	}
