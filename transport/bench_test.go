@@ -26,7 +26,7 @@ import (
 
 const (
 	benchPeers = 250
-	// botsVariable makes the test binary the clients of BenchmarkPeerTick: "engine url udp delay".
+	// botsVariable makes the test binary the clients of BenchmarkPeerTick: "engine,url,udp,delay".
 	botsVariable = "VICINITY_BENCH_BOTS"
 )
 
@@ -35,7 +35,7 @@ const (
 //
 //	go test ./transport -run '^$' -bench PeerTick -benchtime 100x -cpu 1
 func BenchmarkPeerTick(b *testing.B) {
-	if args := strings.Fields(os.Getenv(botsVariable)); len(args) > 0 {
+	if args := strings.Split(os.Getenv(botsVariable), ","); len(args) == 4 {
 		runBots(b, args[0], args[1], args[2], must(time.ParseDuration(args[3])))
 	}
 	b.Run("gorilla", benchPlainGorilla)
@@ -153,7 +153,7 @@ func memoryInUse() int {
 // startBots starts the clients, which end when their input does.
 func startBots(b *testing.B, engine, url, udp string, delay time.Duration) (stop func()) {
 	cmd := exec.CommandContext(b.Context(), must(os.Executable()), "-test.run=^$", "-test.bench=PeerTick", "-test.cpu=1")
-	cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%s %s %s %s", botsVariable, engine, url, udp, delay))
+	cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%s,%s,%s,%s", botsVariable, engine, url, udp, delay))
 	cmd.Stderr = os.Stderr
 	input := must(cmd.StdinPipe())
 	if err := cmd.Start(); err != nil {

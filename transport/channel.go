@@ -191,6 +191,7 @@ func (c *Conn) receiveTunnelled(p []byte) {
 		c.hub.stats.datagramsInvalid.Add(1)
 		return
 	}
+	c.undelivered.Store(0)
 	if l := c.link.Load(); l != nil && !c.hub.client {
 		l.heard.Store(0)
 	}

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -13,9 +12,6 @@ import (
 )
 
 var errAborted = errors.New("the connection was aborted")
-
-// recordHeader is the size of what precedes each message in a queue: its WebSocket opcode and its length.
-const recordHeader = 5
 
 // Conn is one client's connection, at either end. Its methods are safe from any goroutine, a Handler's
 // included, and only Answer, Offer and Accept take time.
@@ -30,8 +26,11 @@ type Conn struct {
 	handler  Handler    // guarded by delivery; nil before Start and from just before Closed
 	closing  atomic.Bool
 
+	heard       atomic.Int64  // when bytes last arrived on the WebSocket, by hub.now
+	undelivered atomic.Uint64 // bytes read since the last delivery or heartbeat
+
 	mu       sync.Mutex
-	queue    *buffer // records not yet framed
+	queue    *buffer // frames not yet taken by a writer
 	unsent   int     // bytes taken from the queue and not yet in the kernel
 	datagram []byte  // the tunnel byte and the newest datagram, or empty
 	probe    bool    // a probe is due on the data channel
@@ -47,7 +46,8 @@ type Conn struct {
 
 func newConn(h *hub, w *writer, ws *websocket.Conn, sock *socket) *Conn {
 	c := &Conn{hub: h, writer: w, ws: ws, sock: sock}
-	sock.startBuffering()
+	sock.owner = c
+	c.heard.Store(int64(h.now()))
 	ws.SetCloseHandler(func(int, string) error { return nil }) // the reader replies, after what is queued
 	ws.SetPingHandler(func(data string) error {
 		c.send(websocket.PongMessage, []byte(data))
@@ -91,17 +91,15 @@ func (c *Conn) send(opcode byte, p []byte) {
 
 // enqueue needs mu.
 func (c *Conn) enqueue(opcode byte, p []byte) {
-	c.appendRecord(opcode, p)
+	c.appendToQueue(opcode, p)
 	c.markDirty()
 }
 
-func (c *Conn) appendRecord(opcode byte, p []byte) {
+func (c *Conn) appendToQueue(opcode byte, p []byte) {
 	if c.queue == nil {
 		c.queue = c.hub.getBuffer()
 	}
-	b := append(c.queue.b, opcode)
-	b = binary.LittleEndian.AppendUint32(b, uint32(len(p))) //nolint:gosec // no peer accepts a message of 4 GiB
-	c.queue.b = append(b, p...)
+	c.queue.b = appendFrame(c.queue.b, opcode, p, c.hub.client)
 }
 
 // SendDatagram copies p and sends it by the path that works now. It never blocks and never queues: p
@@ -194,8 +192,9 @@ func (c *Conn) release(err error) {
 // beat pings, or closes a connection that has been silent too long. Browsers answer pings even from a
 // hidden tab.
 func (c *Conn) beat() {
+	c.undelivered.Store(0)
 	limit := missedBeats * c.hub.heartbeat
-	left := limit - (c.hub.now() - time.Duration(c.sock.heard.Load()))
+	left := limit - (c.hub.now() - time.Duration(c.heard.Load()))
 	if left <= 0 {
 		c.closeFor(&c.hub.stats.closedTimeout, codeTimeout, fmt.Sprintf("nothing was heard for %s", limit))
 		// The other end is most likely gone, so its reply is not worth waiting for.

@@ -137,6 +137,27 @@ func TestProtocolErrorIsNamedToTheClient(t *testing.T) {
 	}
 }
 
+func TestFloodThatTheHandlerWouldNeverSeeIsStopped(t *testing.T) {
+	const mask = "\x00\x00\x00\x00"
+	for name, stream := range map[string]string{
+		"pings":             strings.Repeat("\x89\x80"+mask, 12_000),
+		"empty fragments":   "\x02\x80" + mask + strings.Repeat("\x00\x80"+mask, 12_000),
+		"invalid datagrams": strings.Repeat("\x82\x81"+mask+"\x00", 12_000),
+	} {
+		t.Run(name, func(t *testing.T) {
+			server, ws := newRig(t, Options{Engine: "off", MaxMessage: 100, Heartbeat: time.Hour}, DialOptions{}).connectPlain()
+			// As many bytes of real datagrams and messages are the handler's to limit.
+			_, _ = ws.NetConn().Write([]byte(strings.Repeat("\x82\x82"+mask+"\x00d", 12_000) + "\x81\x81" + mask + "x"))
+			server.expect("tx")
+			_, _ = ws.NetConn().Write([]byte(stream))
+			if _, _, err := ws.ReadMessage(); !websocket.IsCloseError(err, closeStatus) {
+				t.Errorf("the client read %v", err)
+			}
+			server.expectClose("rate_limited")
+		})
+	}
+}
+
 func TestCloseBeforeStartStillGivesTheReasonToBothEnds(t *testing.T) {
 	server, client := newRig(t, Options{Engine: "off"}, DialOptions{}).dial()
 	server.Close("full", "no room")
@@ -259,8 +280,9 @@ func TestSendsAndClosesRace(t *testing.T) {
 				})
 			}
 			racers.Wait()
-			receive(t, server.closed)
-			receive(t, client.closed)
+			if receive(t, server.closed) == nil || receive(t, client.closed) == nil {
+				t.Error("closed with no error")
+			}
 		}
 		eventually(t, "nothing is left", func() bool {
 			s := r.server.Stats()

@@ -71,23 +71,29 @@ func (d *Dialer) Dial(ctx context.Context, url string, header http.Header) (*Con
 	if d.hub.isClosed() {
 		return nil, errShutdown
 	}
-	sock := &socket{hub: d.hub}
+	sock := new(socket)
 	// gorilla heeds a context's deadline during the upgrade, but not its cancellation.
 	unwatch := func() bool { return true }
-	dialer := websocket.Dialer{
-		HandshakeTimeout: d.options.HandshakeTimeout,
-		TLSClientConfig:  d.options.TLS,
-		ReadBufferSize:   2048,
-		WriteBufferPool:  &d.hub.frames,
-		NetDialContext: func(dialCtx context.Context, network, addr string) (net.Conn, error) {
+	dial := func(secure bool) func(context.Context, string, string) (net.Conn, error) {
+		return func(dialCtx context.Context, network, addr string) (net.Conn, error) {
 			conn, err := d.options.NetDial(dialCtx, network, addr)
 			if err != nil {
 				return nil, err
 			}
+			if secure {
+				conn = tls.Client(conn, d.tlsConfig(addr)) // its handshake runs with the first write
+			}
 			sock.attach(conn)
 			unwatch = context.AfterFunc(ctx, sock.drop)
 			return sock, nil
-		},
+		}
+	}
+	dialer := websocket.Dialer{
+		HandshakeTimeout:  d.options.HandshakeTimeout,
+		ReadBufferSize:    2048,
+		WriteBufferSize:   1, // gorilla writes no messages
+		NetDialContext:    dial(false),
+		NetDialTLSContext: dial(true),
 	}
 	ws, response, err := dialer.DialContext(ctx, url, header)
 	if response != nil {
@@ -103,6 +109,14 @@ func (d *Dialer) Dial(ctx context.Context, url string, header http.Header) (*Con
 		return nil, fmt.Errorf("the server refused the WebSocket with status %d: %q", response.StatusCode, strings.TrimSpace(string(body)))
 	}
 	return nil, err
+}
+
+func (d *Dialer) tlsConfig(addr string) *tls.Config {
+	config := cmp.Or(d.options.TLS.Clone(), &tls.Config{MinVersion: tls.VersionTLS12})
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(addr)
+	}
+	return config
 }
 
 // Stats returns the counters as they are now.

@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -17,7 +18,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/netsim"
 )
 
-func engines() []string { return []string{"pion"} }
+func engines() []string { return []string{"pion", "lean"} }
 
 const (
 	// patience is how long a test waits for what should take a moment.
@@ -25,7 +26,11 @@ const (
 	tick     = 50 * time.Millisecond
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// The parallel tests mostly wait for ticks, so more can run than there are cores. The command line wins.
+	_ = flag.Set("test.parallel", "8")
+	goleak.VerifyTestMain(m)
+}
 
 func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 	t.Helper()

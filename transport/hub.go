@@ -39,7 +39,6 @@ type hub struct {
 	epoch   time.Time
 	stats   counters
 	buffers sync.Pool // of *buffer; an idle connection holds none
-	frames  sync.Pool // gorilla's write buffers
 	writers []*writer
 	stop    chan struct{}
 	writing sync.WaitGroup // the writers, and goroutines that wait on a full socket

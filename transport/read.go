@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/gorilla/websocket"
@@ -57,10 +58,10 @@ func (c *Conn) readFailed(err error) error {
 		// A browser reports the status and text of the frame that it receives, so repeat them.
 		c.enqueue(websocket.CloseMessage, websocket.FormatCloseMessage(frame.Code, frame.Text))
 	}
-	// On a protocol error gorilla has framed a close that names it, and will frame nothing after.
-	refused := !orderly && c.sock.hasPending() && c.end(err)
+	refused := c.sock.refusal != nil && c.end(err)
 	if refused {
-		c.enqueue(websocket.CloseMessage, nil)
+		c.queue = &buffer{c.sock.refusal}
+		c.markDirty()
 	}
 	c.end(err)
 	err = c.err
@@ -72,6 +73,17 @@ func (c *Conn) readFailed(err error) error {
 		c.release(err)
 	}
 	return err
+}
+
+// noteRead also stops a flood of what the handler never sees, and so cannot limit: pings, empty frames and
+// invalid datagrams.
+func (c *Conn) noteRead(n int) {
+	c.heard.Store(int64(c.hub.now()))
+	c.hub.stats.socketBytesIn.Add(uint64(n))
+	limit := 2*uint64(min(c.hub.maxMessage, math.MaxInt32)) + undeliveredSlack
+	if c.undelivered.Add(uint64(n)) > limit && !c.closing.Load() {
+		c.closeFor(&c.hub.stats.closedFlood, codeFlood, fmt.Sprintf("more than %d bytes came with no message in them", limit))
+	}
 }
 
 func (c *Conn) readMessage(h Handler) error {
@@ -97,8 +109,10 @@ func (c *Conn) readMessage(h Handler) error {
 	case !errors.Is(err, io.EOF):
 		return err
 	case kind == websocket.TextMessage:
+		c.undelivered.Store(0)
 		h.Text(p)
 	case len(p) == 0 || p[0] != tunnelByte:
+		c.undelivered.Store(0)
 		h.Binary(p)
 	default:
 		c.receiveTunnelled(p[1:])

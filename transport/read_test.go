@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"net"
+	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -37,7 +38,7 @@ func FuzzWebSocketStream(f *testing.F) {
 	f.Add([]byte("\x02\x81" + mask + "a" + "\x80\xa0" + mask + string(make([]byte, limit))))
 	f.Add([]byte("\x88\x86" + mask + "\x0f\xa0a: b"))
 	f.Add([]byte("\x82\xff\x7f\xff\xff\xff\xff\xff\xff\xff" + mask + "a"))
-	request := httptest.NewRequest("GET", "/", nil)
+	request := httptest.NewRequest(http.MethodGet, "/", nil)
 	request.Header.Set("Connection", "upgrade")
 	request.Header.Set("Upgrade", "websocket")
 	request.Header.Set("Sec-WebSocket-Version", "13")

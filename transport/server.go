@@ -63,7 +63,7 @@ func NewServer(o Options) (*Server, error) {
 	s := &Server{hub: h, upgrader: websocket.Upgrader{
 		HandshakeTimeout: o.HandshakeTimeout,
 		ReadBufferSize:   512, // clients send little, and a large message bypasses the buffer
-		WriteBufferPool:  &h.frames,
+		WriteBufferSize:  1,   // gorilla writes no messages, and 0 would keep the HTTP server's buffer
 		CheckOrigin:      func(*http.Request) bool { return true },
 	}}
 	if engine.server != nil {
@@ -114,7 +114,7 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request) (*Conn, error) 
 		http.Error(w, "the server is shutting down", http.StatusServiceUnavailable)
 		return nil, errShutdown
 	}
-	sock := &socket{hub: s.hub}
+	sock := new(socket)
 	ws, err := s.upgrader.Upgrade(hijacker{w, sock}, r, nil)
 	if err != nil {
 		return nil, err

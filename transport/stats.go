@@ -34,7 +34,8 @@ type counters struct {
 	socketBytesIn, socketBytesOut                      atomic.Uint64
 	datagramsIn, datagramsOut, datagramsTunnelled      atomic.Uint64
 	datagramsReplaced, datagramsInvalid, probesIgnored atomic.Uint64
-	closedBacklog, closedTooLarge, closedTimeout       atomic.Uint64
+	closedBacklog, closedTooLarge                      atomic.Uint64
+	closedTimeout, closedFlood                         atomic.Uint64
 }
 
 func (c *counters) snapshot() Stats {
@@ -56,6 +57,7 @@ func (c *counters) snapshot() Stats {
 		Closes: map[string]uint64{
 			codeBacklog:  c.closedBacklog.Load(),
 			codeTooLarge: c.closedTooLarge.Load(),
+			codeFlood:    c.closedFlood.Load(),
 			codeTimeout:  c.closedTimeout.Load(),
 		},
 		Drops: map[string]uint64{

@@ -31,6 +31,10 @@ const (
 	// close frame.
 	closeGrace = 2 * time.Second
 
+	// undeliveredSlack, with twice the largest message, is how much may be read in one heartbeat with
+	// nothing delivered.
+	undeliveredSlack = 64 << 10
+
 	// closeStatus marks a close frame whose text is "code: message".
 	closeStatus = 4000
 	// maxCloseText is what a control frame holds after the status (RFC 6455 section 5.5).
@@ -42,6 +46,7 @@ const (
 	codeBacklog  = "backlog"
 	codeTooLarge = "message_too_large"
 	codeTimeout  = "timeout"
+	codeFlood    = "rate_limited"
 	codeShutdown = "shutdown"
 	codeClosed   = "closed"
 )
@@ -60,8 +65,8 @@ type Handler interface {
 }
 
 // CloseError is the reason that one end gave for closing. This package's own codes are "backlog",
-// "message_too_large", "timeout", "shutdown" and, for a close frame with no code such as a browser sends
-// when its tab closes, "closed".
+// "message_too_large", "rate_limited", "timeout", "shutdown" and, for a close frame with no code such as a
+// browser sends when its tab closes, "closed".
 type CloseError struct {
 	Code, Message string
 }

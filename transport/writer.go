@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +13,7 @@ import (
 // maxBatch is the most connections whose datagrams go to the engine in one call.
 const maxBatch = 64
 
-// writer does the framing, encryption and system calls for a share of the connections, so that a sender
+// writer does the encryption and system calls for a share of the connections, so that a sender
 // only copies. It never waits for any one of them.
 type writer struct {
 	hub  *hub
@@ -66,7 +65,7 @@ func (w *writer) write(conns []*Conn) {
 		w.takeForChannel(c, now)
 		var out outbound
 		if !c.flushing {
-			out = c.takeForSocket(now)
+			out = c.takeForSocket()
 		}
 		c.mu.Unlock()
 		if out.queue != nil {
@@ -109,10 +108,10 @@ type outbound struct {
 	last  bool    // it ends with the close frame
 }
 
-// takeForSocket takes what is due on the WebSocket and, if there is any, the right to write it. It needs mu.
-func (c *Conn) takeForSocket(now time.Duration) outbound {
-	if len(c.datagram) > 0 && !c.link.Load().live(now) {
-		c.appendRecord(websocket.BinaryMessage, c.datagram)
+// takeForSocket takes all that takeForChannel left and, if there is any, the right to write it. It needs mu.
+func (c *Conn) takeForSocket() outbound {
+	if len(c.datagram) > 0 {
+		c.appendToQueue(websocket.BinaryMessage, c.datagram)
 		c.datagram = c.datagram[:0]
 		c.hub.stats.datagramsOut.Add(1)
 		c.hub.stats.datagramsTunnelled.Add(1)
@@ -127,7 +126,7 @@ func (c *Conn) takeForSocket(now time.Duration) outbound {
 
 // flush writes in one system call that cannot block. What the socket will not take is left to a goroutine.
 func (c *Conn) flush(out outbound) {
-	wire := c.frame(out.queue)
+	wire := out.queue
 	if n := c.sock.tryWrite(wire.b); n < len(wire.b) {
 		c.hub.writing.Go(func() { c.finishFlush(wire, n, out.last) })
 		return
@@ -168,16 +167,4 @@ func (c *Conn) flushed(last bool) {
 	if done {
 		c.Abort()
 	}
-}
-
-// frame turns a queue of records into the bytes that go on the wire.
-func (c *Conn) frame(queue *buffer) *buffer {
-	for b := queue.b; len(b) > 0; {
-		end := recordHeader + int(binary.LittleEndian.Uint32(b[1:]))
-		// The socket only buffers, so this fails only after a close frame, when nothing may follow.
-		_ = c.ws.WriteMessage(int(b[0]), b[recordHeader:end])
-		b = b[end:]
-	}
-	c.hub.putBuffer(queue)
-	return c.sock.takePending()
 }

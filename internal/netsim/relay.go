@@ -159,7 +159,7 @@ type heldPacket struct {
 }
 
 func newDirection(seed uint64) *direction {
-	return &direction{held: make(chan heldPacket, maxHeld), random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // losses must repeat
+	return &direction{held: make(chan heldPacket, maxHeld), random: rand.New(rand.NewPCG(seed, 0))}
 }
 
 func (d *direction) set(l Link) {
