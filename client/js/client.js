@@ -1,0 +1,114 @@
+import { expectOneOf } from "./emitter.js";
+import { VicinityError } from "./errors.js";
+
+/** @import { Room } from "./room.js" */
+/** @import { Session } from "./session.js" */
+/** @import * as T from "./types.js" */
+
+/** A player's connection to a server. It is in at most one room at a time. */
+export class Client {
+  #session;
+
+  /**
+   * Clients come from `connect`.
+   * @param {Session} session
+   */
+  constructor(session) {
+    this.#session = session;
+  }
+
+  /** @returns {Readonly<T.Player>} */
+  get player() {
+    return this.#session.player;
+  }
+
+  /** @returns {T.ClientState} */
+  get state() {
+    return this.#session.state;
+  }
+
+  /**
+   * What carries poses, as of now.
+   * @returns {T.Transport}
+   */
+  get transport() {
+    return this.#session.transport;
+  }
+
+  /** The round trip in milliseconds; 0 until measured. */
+  get rtt() {
+    return this.#session.rtt;
+  }
+
+  /** Payload bytes, on both transports. */
+  get bytesSent() {
+    return this.#session.counters.sent;
+  }
+
+  get bytesReceived() {
+    return this.#session.counters.received;
+  }
+
+  /** @returns {Readonly<T.Dropped>} */
+  get dropped() {
+    return this.#session.dropped;
+  }
+
+  /** @returns {Room<any> | undefined} */
+  get room() {
+    return this.#session.seating.room;
+  }
+
+  /**
+   * @template {keyof T.ClientEvents} K
+   * @param {K} event
+   * @param {(...args: T.ClientEvents[K]) => void} handler
+   * @returns {() => void} Removes the handler.
+   */
+  on(event, handler) {
+    expectOneOf("the event", event, ["state", "transport", "room", "error"]);
+    return this.#session.events.on(event, handler);
+  }
+
+  /**
+   * Takes a seat, and resolves once the view is known. If it fails, the client stays where it was.
+   * @template {T.Game} [G=T.Game]
+   * @param {string} type
+   * @param {T.JoinOptions<NoInfer<G>>} [options]
+   * @returns {Promise<Room<G>>}
+   */
+  join(type, options = {}) {
+    return this.#session.seating.join(type, options);
+  }
+
+  /**
+   * Creates a room and joins it.
+   * @template {T.Game} [G=T.Game]
+   * @param {string} type
+   * @param {Omit<T.JoinOptions<NoInfer<G>>, "create">} [options]
+   * @returns {Promise<Room<G>>}
+   */
+  create(type, options = {}) {
+    return this.#session.seating.join(type, { ...options, create: "always" });
+  }
+
+  /**
+   * Lists the public rooms of a type, oldest first.
+   * @param {string} type
+   * @param {{filter?: T.Props}} [options]
+   * @returns {Promise<T.RoomListing[]>}
+   */
+  list(type, { filter } = {}) {
+    return new Promise((resolve, reject) => {
+      this.#session.request(
+        { type: "list", roomType: type, filter },
+        { resolve: ({ rooms }) => resolve(rooms ?? []), reject },
+      );
+    });
+  }
+
+  /** Disconnects for good, and frees the seat. */
+  close() {
+    this.#session.close(new VicinityError("closed", "the client was closed"));
+  }
+}

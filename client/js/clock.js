@@ -1,0 +1,100 @@
+/** Arrivals are judged over this many milliseconds, and no more than this many of them. */
+const WINDOW = 2000;
+const MAX_ARRIVALS = 128;
+/** Lateness beyond this is an outage, which no delay should try to hide. */
+const MAX_JITTER = 300;
+/** An estimate runs up to this much fast or slow to correct itself, or jumps if it is further out than JUMP. */
+const SLEW = 0.1;
+const JUMP = 500;
+/** How far drawing may run past the newest tick: two keep-alives. */
+const MAX_AHEAD = 400;
+
+/** Estimates the server's tick from the times at which snapshots arrive. Times are in milliseconds. */
+export class Clock {
+  /**
+   * `lag` is the local time minus the tick's time: transit plus an unknown constant.
+   * @type {{at: number, lag: number}[]}
+   */
+  #arrivals = [];
+  #earliest = 0;
+  #jitter = 0;
+  #newest = 0;
+  #drawLag = 0;
+  #sendLag = 0;
+  #drawn = 0;
+  #at;
+  #now;
+  #rtt;
+
+  /**
+   * @param {{tickRate: number, sendRate: number}} rates
+   * @param {number} tick The tick that has just arrived.
+   * @param {() => number} now
+   * @param {() => number} rtt
+   */
+  constructor({ tickRate, sendRate }, tick, now, rtt) {
+    this.tickTime = 1000 / tickRate;
+    /** Ticks from one snapshot to the next. */
+    this.interval = tickRate / sendRate;
+    this.#now = now;
+    this.#rtt = rtt;
+    this.#at = now();
+    this.observe(tick);
+    this.#drawLag = this.#earliest + this.delay;
+    this.#sendLag = this.#earliest - this.#lead;
+  }
+
+  /** How far behind the promptest snapshots others are drawn. */
+  get delay() {
+    return 2 * this.interval * this.tickTime + this.#jitter;
+  }
+
+  /** @param {number} tick The tick of a snapshot that has just arrived. */
+  observe(tick) {
+    const at = this.#advance();
+    this.#newest = Math.max(this.#newest, tick);
+    this.#arrivals = this.#arrivals.filter((arrival) => arrival.at > at - WINDOW).slice(1 - MAX_ARRIVALS);
+    this.#arrivals.push({ at, lag: at - tick * this.tickTime });
+    const lags = this.#arrivals.map(({ lag }) => lag).sort((a, b) => a - b);
+    this.#earliest = lags[0] ?? 0;
+    this.#jitter = Math.min(MAX_JITTER, (lags[Math.floor(0.95 * (lags.length - 1))] ?? 0) - this.#earliest);
+  }
+
+  /** The fractional tick at which to draw others. It never goes back. */
+  drawTick() {
+    const time = Math.min(this.#advance() - this.#drawLag, this.#newest * this.tickTime + MAX_AHEAD);
+    this.#drawn = Math.max(this.#drawn, time / this.tickTime);
+    return this.#drawn;
+  }
+
+  /**
+   * Counts ticks at the server's pace. A report sent as it passes a whole number lands midway between two
+   * ticks, where jitter is least likely to give one tick two reports and the next none.
+   */
+  sendTick() {
+    return (this.#advance() - this.#sendLag) / this.tickTime;
+  }
+
+  get #lead() {
+    return this.#rtt() + this.tickTime / 2;
+  }
+
+  #advance() {
+    const now = this.#now();
+    const reach = (now - this.#at) * SLEW;
+    this.#at = now;
+    this.#drawLag = approach(this.#drawLag, this.#earliest + this.delay, reach);
+    this.#sendLag = approach(this.#sendLag, this.#earliest - this.#lead, reach);
+    return now;
+  }
+}
+
+/**
+ * @param {number} value
+ * @param {number} target
+ * @param {number} reach
+ */
+function approach(value, target, reach) {
+  const gap = target - value;
+  return Math.abs(gap) > JUMP ? target : value + Math.max(-reach, Math.min(reach, gap));
+}

@@ -1,0 +1,162 @@
+// What the server sends. A message is decoded whole, so a malformed one changes nothing.
+
+import { malformed, Reader } from "./bytes.js";
+import { readRecord } from "./record.js";
+
+/** @import { PoseRecord } from "./record.js" */
+/** @import { Props, Vec } from "./types.js" */
+
+/**
+ * @typedef {object} SelfState
+ * @property {number} input
+ * @property {number} corrections
+ * @property {Vec} position
+ * @property {Vec & {w: number}} rotation
+ * @property {Vec} velocity
+ */
+
+/**
+ * @typedef {{op: "enter", slot: number, entityId: number, kind: string, playerId: string, name: string,
+ *   record: PoseRecord, props: Props}} Enter
+ * @typedef {{op: "self", entityId: number, kind: string, state: SelfState, props: Props}} Self
+ * @typedef {{op: "reply", number: number, code: string, message: string, data: unknown}} Reply
+ * @typedef {Enter | Self | Reply
+ *   | {op: "leave", slot: number}
+ *   | {op: "props", slot: number, patch: Props}
+ *   | {op: "selfProps", patch: Props}
+ *   | {op: "roomProps", patch: Props}
+ *   | {op: "correct", reason: string, state: SelfState}
+ *   | {op: "message", name: string, from: {id: string, name: string}, data: unknown}
+ *   | {op: "host", id: string}
+ *   | {op: "roster", present: boolean, id: string, name: string, zone: string}
+ *   | {op: "zone", name: string}
+ *   | {op: "zoneMember", present: boolean, id: string, name: string}} Operation
+ * @typedef {{epoch: number, tick: number, operations: Operation[]}} Frame
+ */
+
+/**
+ * @typedef {object} Snapshot
+ * @property {number} epoch
+ * @property {number} tick
+ * @property {boolean} complete Whether the entities that it leaves out were at rest.
+ * @property {number} input
+ * @property {number} commands
+ * @property {SelfState | undefined} self
+ * @property {{slot: number, record: PoseRecord}[]} records
+ */
+
+const SNAPSHOT = 1;
+const FRAME = 2;
+
+/**
+ * @param {Reader} r
+ * @returns {unknown}
+ */
+function json(r) {
+  const text = r.str();
+  try {
+    return text ? JSON.parse(text) : undefined;
+  } catch {
+    throw malformed("bad JSON");
+  }
+}
+
+/** @param {Reader} r */
+function props(r) {
+  const value = json(r) ?? {};
+  if (typeof value !== "object" || Array.isArray(value)) throw malformed("props are not an object");
+  return /** @type {Props} */ (value);
+}
+
+/** @param {Reader} r */
+function payload(r) {
+  const format = r.u8();
+  if (format > 1) throw malformed(`payload format ${format}`);
+  return format ? new Uint8Array(r.bytes()) : json(r);
+}
+
+/** @param {Reader} r */
+const vec = (r) => ({ x: r.f64(), y: r.f64(), z: r.f64() });
+
+/**
+ * @param {Reader} r
+ * @returns {SelfState}
+ */
+const selfState = (r) => ({
+  input: r.uv(),
+  corrections: r.uv(),
+  position: vec(r),
+  rotation: { x: r.f32(), y: r.f32(), z: r.f32(), w: r.f32() },
+  velocity: vec(r),
+});
+
+/** @type {Record<number, (r: Reader) => Operation>} */
+const OPERATIONS = {
+  1: (r) => ({
+    op: "enter",
+    slot: r.uv(),
+    entityId: r.uv(),
+    kind: r.str(),
+    playerId: r.str(),
+    name: r.str(),
+    record: readRecord(r),
+    props: props(r),
+  }),
+  2: (r) => ({ op: "leave", slot: r.uv() }),
+  3: (r) => ({ op: "props", slot: r.uv(), patch: props(r) }),
+  4: (r) => ({ op: "self", entityId: r.uv(), kind: r.str(), state: selfState(r), props: props(r) }),
+  5: (r) => ({ op: "selfProps", patch: props(r) }),
+  6: (r) => ({ op: "roomProps", patch: props(r) }),
+  7: (r) => ({ op: "correct", reason: r.str(), state: selfState(r) }),
+  8: (r) => ({ op: "message", name: r.str(), from: { id: r.str(), name: r.str() }, data: payload(r) }),
+  9: (r) => ({ op: "reply", number: r.uv(), code: r.str(), message: r.str(), data: payload(r) }),
+  10: (r) => ({ op: "host", id: r.str() }),
+  11: (r) => ({ op: "roster", present: r.u8() !== 0, id: r.str(), name: r.str(), zone: r.str() }),
+  12: (r) => ({ op: "zone", name: r.str() }),
+  13: (r) => ({ op: "zoneMember", present: r.u8() !== 0, id: r.str(), name: r.str() }),
+};
+
+/**
+ * @param {Uint8Array} bytes
+ * @param {number} type
+ */
+function open(bytes, type) {
+  const r = new Reader(bytes);
+  if (r.u8() !== type) throw malformed(`type ${bytes[0]}`);
+  return r;
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {Frame}
+ */
+export function decodeFrame(bytes) {
+  const r = open(bytes, FRAME);
+  /** @type {Frame} */
+  const frame = { epoch: r.uv(), tick: r.uv(), operations: [] };
+  while (!r.done) {
+    const decode = OPERATIONS[r.u8()];
+    const body = new Reader(r.bytes());
+    if (decode) frame.operations.push(decode(body));
+  }
+  return frame;
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {Snapshot}
+ */
+export function decodeSnapshot(bytes) {
+  const r = open(bytes, SNAPSHOT);
+  const [epoch, tick, flags, input, commands] = [r.uv(), r.uv(), r.u8(), r.uv(), r.uv()];
+  const self = flags & 2 ? selfState(r) : undefined;
+  const records = [];
+  for (let group = 0; !r.done; group++) {
+    group += r.uv();
+    const mask = r.u8();
+    for (let bit = 0; bit < 8; bit++) {
+      if (mask & (1 << bit)) records.push({ slot: 8 * group + bit, record: readRecord(r) });
+    }
+  }
+  return { epoch, tick, complete: (flags & 1) !== 0, input, commands, self, records };
+}

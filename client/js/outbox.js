@@ -1,0 +1,160 @@
+import { COMMAND_HEAD, encodeCommand, encodeCommandBody, Kind } from "./encode.js";
+import { VicinityError } from "./errors.js";
+
+/** @import { Reply } from "./decode.js" */
+/** @import { Command } from "./encode.js" */
+/** @import { Link } from "./seat.js" */
+
+/**
+ * @typedef {object} Outcome
+ * @property {(error: VicinityError) => void} reject
+ * @property {(data: any) => void} [resolve] For a request.
+ * @property {number} [timeout] For a request, in milliseconds.
+ */
+
+const MAX_COMMANDS = 256;
+const MAX_BYTES = 256 << 10;
+/** A snapshot can acknowledge a command before the frame with its error arrives, so this many are remembered. */
+const MAX_REMEMBERED = 4 * MAX_COMMANDS;
+
+/** Numbers a seat's commands, keeps each until the server has it, and tells its sender if it failed. */
+export class Outbox {
+  /** @type {{number: number, body: Uint8Array}[]} */
+  #unacknowledged = [];
+  #bytes = 0;
+  #number = 0;
+  /** @type {Map<number, Outcome & {name: string}>} */
+  #sent = new Map();
+  /** @type {Map<number, Outcome & {name: string, deadline: number}>} */
+  #requests = new Map();
+  /** @type {number | undefined} */
+  #epoch;
+  #link;
+  #now;
+
+  /**
+   * @param {Link} link
+   * @param {() => number} now
+   */
+  constructor(link, now) {
+    this.#link = link;
+    this.#now = now;
+  }
+
+  /**
+   * @param {string} name What errors call it.
+   * @param {Command} command
+   * @param {Outcome} outcome
+   */
+  add(name, command, outcome) {
+    const body = encodeCommandBody(command);
+    const refusal = this.#refusal(name, body.length);
+    if (refusal) {
+      this.#link.dropped.commands++;
+      outcome.reject(refusal);
+      return;
+    }
+    const number = ++this.#number;
+    this.#unacknowledged.push({ number, body });
+    this.#bytes += body.length;
+    this.#sent.delete(number - MAX_REMEMBERED);
+    if (command.kind !== Kind.request) this.#sent.set(number, { ...outcome, name });
+    else this.#requests.set(number, { ...outcome, name, deadline: this.#now() + (outcome.timeout ?? 0) });
+    if (this.#epoch !== undefined) this.#link.send(encodeCommand(this.#epoch, number, body));
+  }
+
+  /**
+   * @param {number} epoch
+   * @param {number} applied The number of the last command that the server has.
+   */
+  attach(epoch, applied) {
+    this.#epoch = epoch;
+    this.acknowledge(applied);
+    for (const { number, body } of this.#unacknowledged) this.#link.send(encodeCommand(epoch, number, body));
+  }
+
+  detach() {
+    this.#epoch = undefined;
+  }
+
+  /** @param {number} applied */
+  acknowledge(applied) {
+    while (this.#unacknowledged[0] && this.#unacknowledged[0].number <= applied) {
+      this.#bytes -= this.#unacknowledged[0].body.length;
+      this.#unacknowledged.shift();
+    }
+  }
+
+  /** Takes every command that has been written to a connection as delivered. */
+  flushed() {
+    if (this.#epoch !== undefined) this.acknowledge(this.#number);
+  }
+
+  /**
+   * @param {Reply} reply
+   * @returns {VicinityError | undefined} The failure of a command whose sender is no longer waiting.
+   */
+  settle({ number, code, message, data }) {
+    const outcome = this.#requests.get(number) ?? this.#sent.get(number);
+    this.#requests.delete(number);
+    this.#sent.delete(number);
+    this.acknowledge(number);
+    if (!outcome) return code ? new VicinityError(code, message) : undefined;
+    if (code) outcome.reject(new VicinityError(code, message, outcome.name));
+    else outcome.resolve?.(data);
+    return undefined;
+  }
+
+  expire() {
+    const now = this.#now();
+    for (const [number, { name, deadline, timeout, reject }] of this.#requests) {
+      if (now < deadline) continue;
+      this.#requests.delete(number);
+      reject(new VicinityError("timeout", `"${name}" got no reply within ${timeout} ms`, name));
+    }
+  }
+
+  /**
+   * Fails everything that is outstanding, and starts numbering again.
+   * @param {VicinityError} reason
+   * @param {boolean} certain Whether it is known that the unacknowledged commands were not applied.
+   */
+  abandon(reason, certain) {
+    const first = this.#unacknowledged[0]?.number ?? Number.POSITIVE_INFINITY;
+    const requests = [...this.#requests];
+    const unconfirmed = [...this.#sent].filter(([number]) => number >= first);
+    this.#requests.clear();
+    this.#sent.clear();
+    this.#unacknowledged = [];
+    this.#bytes = this.#number = 0;
+    this.detach();
+
+    const undelivered = (/** @type {string} */ name) =>
+      new VicinityError(
+        "not_delivered",
+        `"${name}" ${certain ? "was not" : "may not have been"} applied: ${reason.message}`,
+        name,
+      );
+    for (const [number, { name, reject }] of requests) {
+      reject(certain && number >= first ? undelivered(name) : new VicinityError(reason.code, reason.message, name));
+    }
+    for (const [, { name, reject }] of unconfirmed) reject(undelivered(name));
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} size
+   */
+  #refusal(name, size) {
+    const { maxMessage } = this.#link;
+    if (size + COMMAND_HEAD > maxMessage) {
+      const problem = `"${name}" is ${size + COMMAND_HEAD} bytes, and the server's limits.message_size is ${maxMessage}`;
+      return new VicinityError("too_large", problem, name);
+    }
+    // One command always fits, since a server may allow messages larger than MAX_BYTES.
+    const waiting = Math.max(this.#unacknowledged.length, this.#requests.size);
+    if (waiting < MAX_COMMANDS && (this.#bytes === 0 || this.#bytes + size <= MAX_BYTES)) return undefined;
+    const problem = `"${name}" was not sent: at most ${MAX_COMMANDS} commands and ${MAX_BYTES} bytes may await the server`;
+    return new VicinityError("backlog", problem, name);
+  }
+}

@@ -1,0 +1,261 @@
+import { expectOneOf } from "./emitter.js";
+import { Kind, TARGETS, toPayload } from "./encode.js";
+import { VicinityError } from "./errors.js";
+
+/** @import { Entity } from "./entity.js" */
+/** @import { Outcome } from "./outbox.js" */
+/** @import { Seat } from "./seat.js" */
+/** @import * as T from "./types.js" */
+
+const EVENTS = [
+  "enter",
+  "leave",
+  "props",
+  "correct",
+  "roomProps",
+  "host",
+  "roster",
+  "zone",
+  "error",
+  "rejoin",
+  "close",
+];
+const REQUEST_TIMEOUT = 10_000;
+
+/**
+ * A room that the player has joined.
+ * @template {T.Game} [G=T.Game]
+ */
+export class Room {
+  #seat;
+  #leave;
+
+  /**
+   * Rooms come from `client.join`.
+   * @param {Seat} seat
+   * @param {() => Promise<void>} leave
+   */
+  constructor(seat, leave) {
+    this.#seat = seat;
+    this.#leave = leave;
+  }
+
+  get id() {
+    return this.#seat.joined.room;
+  }
+
+  get type() {
+    return this.#seat.joined.roomType;
+  }
+
+  /** @returns {Readonly<T.RoomConfig>} */
+  get config() {
+    return this.#seat.config;
+  }
+
+  /** The player's own entity, or a spectator's camera. */
+  get self() {
+    return /** @type {Entity<T.PropsOf<G>>} */ (this.#seat.avatar.entity);
+  }
+
+  /**
+   * The others in view, by `entity.id`.
+   * @returns {ReadonlyMap<string | number, Entity<T.PropsOf<G>>>}
+   */
+  get entities() {
+    return this.#seat.view.entities;
+  }
+
+  get props() {
+    return /** @type {T.RoomPropsOf<G>} */ (this.#seat.presence.props);
+  }
+
+  /** The id of the player who has been here longest. */
+  get host() {
+    return this.#seat.presence.host;
+  }
+
+  /**
+   * Everyone in the room, if its type has `roster: true`.
+   * @returns {ReadonlyMap<string, T.RosterEntry>}
+   */
+  get roster() {
+    return this.#seat.presence.roster;
+  }
+
+  /** The name of the zone that the player is in, or "". */
+  get zone() {
+    return this.#seat.presence.zone;
+  }
+
+  /** @returns {ReadonlyMap<string, T.Player>} */
+  get zoneMembers() {
+    return this.#seat.presence.zoneMembers;
+  }
+
+  /** The fractional server tick at which others are drawn now. */
+  get tick() {
+    return this.#seat.clock?.drawTick() ?? 0;
+  }
+
+  get closed() {
+    return this.#seat.closed !== undefined;
+  }
+
+  /**
+   * Finds an entity in view, or the player's own.
+   * @param {string | number} id A player's id, or an `entityId`.
+   * @returns {Entity<T.PropsOf<G>> | undefined}
+   */
+  entity(id) {
+    if (id === this.self.playerId || id === this.self.entityId) return this.self;
+    return this.entities.get((typeof id === "number" && this.#seat.view.find(id)?.id) || id);
+  }
+
+  /**
+   * An "enter" handler is first called for the entities already in view.
+   * @template {keyof T.RoomEvents<G>} K
+   * @param {K} event
+   * @param {(...args: T.RoomEvents<G>[K]) => void} handler
+   * @returns {() => void} Removes the handler.
+   */
+  on(event, handler) {
+    expectOneOf("the event", event, EVENTS);
+    const { events, view } = this.#seat;
+    const off = events.on(event, handler);
+    if (event === "enter") for (const entity of view.entities.values()) events.call(handler, entity);
+    return off;
+  }
+
+  /**
+   * @template {keyof T.MessagesOf<G> & string} K
+   * @param {K} name
+   * @param {(data: T.MessagesOf<G>[K], from: T.Player) => void} handler `from.id` is "" if game code sent it.
+   * @returns {() => void} Removes the handler.
+   */
+  onMessage(name, handler) {
+    return this.#seat.messages.on(name, handler);
+  }
+
+  /**
+   * Sets the player's pose, as often as you like. What is left out stays as it is.
+   * @param {Partial<T.Vec>} position
+   * @param {T.RotationInput} [rotation]
+   */
+  move(position, rotation) {
+    this.#expectMovement("client", "the server moves the players of this room: give it inputs with room.predict");
+    this.#seat.avatar.move(position, rotation);
+  }
+
+  /**
+   * Sends an input every tick, in a room where the server moves the players, and predicts the outcome.
+   * @template I
+   * @param {T.Prediction<I>} prediction
+   * @returns {() => void} Stops sending inputs.
+   */
+  predict(prediction) {
+    this.#expectMovement("server", "this room takes poses and not inputs: use room.move");
+    if (typeof prediction?.input !== "function") throw new TypeError("room.predict needs an input function");
+    const { predictor } = this.#seat.avatar;
+    if (!this.closed) predictor.game = prediction;
+    return () => {
+      if (predictor.game === prediction) predictor.game = undefined;
+    };
+  }
+
+  /**
+   * Asks to change the player's props; null deletes one. `self.props` follows when the server agrees.
+   * @param {T.Patch<T.PropsOf<G>>} patch
+   */
+  setProps(patch) {
+    const { ownProps } = this.#seat;
+    const keys = Object.keys(patch);
+    const count = (/** @type {number} */ change) => {
+      for (const key of keys) {
+        const patches = (ownProps.get(key) ?? 0) + change;
+        if (patches > 0) ownProps.set(key, patches);
+        else ownProps.delete(key);
+      }
+    };
+    count(1);
+    const reject = (/** @type {VicinityError} */ error) => {
+      count(-1);
+      this.#seat.fail(error);
+    };
+    this.#command(Kind.props, "setProps", patch, { reject });
+  }
+
+  /**
+   * Asks to jump, if the room type has `client_teleport: true`. A "correct" event follows.
+   * @param {Partial<T.Vec> | string} to A position, or the name of a spawn area.
+   */
+  teleport(to) {
+    const data = typeof to === "string" ? { spawn: to } : this.#seat.avatar.complete(to);
+    this.#command(Kind.teleport, "teleport", data, { reject: (error) => this.#seat.fail(error) });
+  }
+
+  /**
+   * Sends a command to the game's handler or, if it has none, a message to other players. Failure is an "error" event.
+   * @template {keyof T.CommandsOf<G> & string} K
+   * @param {K} name
+   * @param {T.DataAnd<T.CommandsOf<G>[K], T.SendOptions>} args The data, as JSON or a Uint8Array, and the options.
+   */
+  send(name, ...args) {
+    const [data, { to = "nearby" } = {}] = /** @type {[unknown, T.SendOptions?]} */ (args);
+    this.#command(Kind.send, name, data, { reject: (error) => this.#seat.fail(error) }, to);
+  }
+
+  /**
+   * Runs the game's handler, and resolves to its reply.
+   * @template {keyof T.RequestsOf<G> & string} K
+   * @param {K} name
+   * @param {T.DataAnd<T.Field<T.RequestsOf<G>[K], "data", undefined>, T.RequestOptions>} args
+   * @returns {Promise<T.Field<T.RequestsOf<G>[K], "reply", undefined>>}
+   */
+  request(name, ...args) {
+    const [data, { timeout = REQUEST_TIMEOUT } = {}] = /** @type {[unknown, T.RequestOptions?]} */ (args);
+    return new Promise((resolve, reject) => this.#command(Kind.request, name, data, { resolve, reject, timeout }));
+  }
+
+  /** Gives up the seat. The client stays connected. */
+  leave() {
+    return this.#leave();
+  }
+
+  /**
+   * @param {number} kind
+   * @param {string} name
+   * @param {unknown} data
+   * @param {Outcome} outcome
+   * @param {string | {id: string | number}} to
+   */
+  #command(kind, name, data, outcome, to = "nearby") {
+    const group = typeof to === "string" ? TARGETS.indexOf(to) : -1;
+    const playerId = group >= 0 ? "" : typeof to === "string" ? to : to?.id;
+    if (typeof name !== "string" || !name) throw new TypeError("a command's name must be a string, and not empty");
+    if (typeof playerId !== "string")
+      throw new TypeError(`"to" must be ${TARGETS.join(", ")}, a player or a player's id`);
+    const { closed, outbox } = this.#seat;
+    if (closed) {
+      outcome.reject(new VicinityError("not_delivered", `"${name}" was not sent: ${closed.message}`, name));
+      return;
+    }
+    const command = {
+      kind,
+      seen: Math.round(this.tick * 256),
+      name: kind === Kind.send || kind === Kind.request ? name : "",
+      target: group >= 0 ? group : TARGETS.length,
+      playerId,
+      payload: toPayload(data),
+    };
+    outbox.add(name, command, outcome);
+  }
+
+  /**
+   * @param {T.RoomConfig["movement"]} movement
+   * @param {string} otherwise
+   */
+  #expectMovement(movement, otherwise) {
+    if (this.config.movement !== movement) throw new VicinityError("not_allowed", otherwise);
+  }
+}

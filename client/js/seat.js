@@ -1,0 +1,262 @@
+import { Avatar } from "./avatar.js";
+import { malformed } from "./bytes.js";
+import { Clock } from "./clock.js";
+import { Emitter } from "./emitter.js";
+import { Outbox } from "./outbox.js";
+import { Presence } from "./presence.js";
+import { Reporter } from "./reporter.js";
+import { View } from "./view.js";
+
+/** @import { Frame, Operation, Snapshot } from "./decode.js" */
+/** @import { VicinityError } from "./errors.js" */
+/** @import { Platform } from "./platform.js" */
+/** @import { Dropped, JoinOptions, Player, RoomConfig } from "./types.js" */
+
+/**
+ * What a seat needs of the connection.
+ * @typedef {object} Link
+ * @property {Player} player
+ * @property {number} rtt
+ * @property {number} maxMessage
+ * @property {Dropped} dropped
+ * @property {(command: Uint8Array) => void} send
+ * @property {(report: Uint8Array) => void} sendDatagram
+ * @property {(first: () => void) => void} pause Runs `first`, and takes more messages, only after awaiting code has run.
+ */
+
+/**
+ * @typedef {RoomConfig & {epoch: number, seat: unknown, resumed?: boolean, commands?: number, room: string,
+ *   roomType: string}} Joined
+ */
+
+/** The protocol state behind a Room. It outlives connections, and the server's seat too if that is lost. */
+export class Seat {
+  /** The server's seat is gone, and the room is to be joined again. */
+  lost = false;
+  /** @type {VicinityError | undefined} */
+  closed;
+  /** Messages and replies applied on the server's seat. */
+  received = 0;
+  /**
+   * Set by the first frame of an attachment.
+   * @type {Clock | undefined}
+   */
+  clock;
+  /**
+   * Keys of props that the client set, with how many of its patches that name them were not refused.
+   * @type {Map<string, number>}
+   */
+  ownProps;
+  /**
+   * Undefined while the seat has no connection.
+   * @type {Reporter | undefined}
+   */
+  #reporter;
+  #started = false;
+  /** Whether a frame has been applied on the server's seat. */
+  #known = false;
+  /** @type {{resolve: () => void, reject: (error: VicinityError) => void} | undefined} */
+  #opening;
+  #link;
+  #platform;
+
+  /**
+   * @param {Link} link
+   * @param {Platform} platform
+   * @param {Joined} joined
+   * @param {JoinOptions<any>} options
+   * @param {{resolve: () => void, reject: (error: VicinityError) => void}} opening Settled by the first frame, or by closing before it.
+   */
+  constructor(link, platform, joined, options, opening) {
+    this.#link = link;
+    this.#platform = platform;
+    this.#opening = opening;
+    this.joined = joined;
+    this.config = configOf(joined);
+    this.options = options;
+    this.ownProps = new Map(Object.keys(options.props ?? {}).map((key) => [key, 1]));
+    this.events = new Emitter(platform.report);
+    this.messages = new Emitter(platform.report);
+    this.view = new View(this.events);
+    this.presence = new Presence(this.events);
+    this.avatar = new Avatar(this.config, this.events, (error) => this.fail(error), platform.now);
+    this.outbox = new Outbox(link, platform.now);
+  }
+
+  /** @param {Joined} joined */
+  attach(joined) {
+    if (!joined.resumed) this.received = 0;
+    this.#known &&= Boolean(joined.resumed);
+    this.joined = joined;
+    this.config = configOf(joined);
+    this.lost = this.#started = false;
+    this.#reporter = new Reporter(joined.epoch);
+    this.outbox.attach(joined.epoch, joined.commands ?? 0);
+  }
+
+  detach() {
+    this.#reporter = undefined;
+    this.outbox.detach();
+  }
+
+  /** @param {Frame} frame */
+  frame({ epoch, tick, operations }) {
+    if (!this.#reporter || epoch !== this.joined.epoch) return;
+    this.#reporter.frame(tick);
+    // Counted first, since a handler may end the connection halfway through.
+    this.received += operations.filter(isMail).length;
+    if (this.#started) this.#applyAll(operations, tick);
+    else this.#start(operations, tick);
+  }
+
+  /**
+   * @param {Snapshot} snapshot
+   * @returns {boolean} Whether it was applied.
+   */
+  snapshot(snapshot) {
+    if (!this.#started || snapshot.epoch !== this.joined.epoch || !this.#reporter?.snapshot(snapshot)) return false;
+    this.clock?.observe(snapshot.tick);
+    this.outbox.acknowledge(snapshot.commands);
+    this.view.move(snapshot, this.config);
+    this.avatar.acknowledge(snapshot);
+    return true;
+  }
+
+  /** Does whatever has fallen due. */
+  step() {
+    this.outbox.expire();
+    this.avatar.advance();
+    if (!this.#started || !this.clock) return;
+    const report = this.#reporter?.poll(this.clock.sendTick(), this.#platform.now(), this.avatar);
+    if (report) this.#link.sendDatagram(report);
+  }
+
+  /** @param {VicinityError} error */
+  fail(error) {
+    if (!this.events.emit("error", error)) this.#platform.warn(error);
+  }
+
+  /**
+   * @param {VicinityError} reason
+   * @param {number} [applied] The number of the last command applied, if the server said.
+   */
+  lose(reason, applied) {
+    this.lost = true;
+    this.#abandon(reason, applied);
+    this.fail(reason);
+  }
+
+  /**
+   * @param {VicinityError} reason
+   * @param {number} [applied]
+   */
+  close(reason, applied) {
+    if (this.closed) return;
+    this.closed = reason;
+    this.avatar.predictor.game = undefined;
+    this.#abandon(reason, applied);
+    this.view.restart([]);
+    this.#opening?.reject(reason);
+    this.events.emit("close", reason);
+  }
+
+  /** The fields of a join that gives the player this room back. */
+  rejoin() {
+    const current = this.#opening ? (this.options.props ?? {}) : this.avatar.entity.props;
+    return {
+      ...this.options,
+      roomType: this.joined.roomType,
+      id: this.joined.room,
+      create: this.options.create === "never" ? "never" : "auto",
+      props: Object.fromEntries(Object.entries(current).filter(([key]) => this.ownProps.has(key))),
+    };
+  }
+
+  /**
+   * @param {VicinityError} reason
+   * @param {number | undefined} applied
+   */
+  #abandon(reason, applied) {
+    this.detach();
+    this.outbox.acknowledge(applied ?? 0);
+    this.outbox.abandon(reason, applied !== undefined);
+  }
+
+  /**
+   * Applies the first frame of an attachment, which states everything.
+   * @param {Operation[]} operations
+   * @param {number} tick
+   */
+  #start(operations, tick) {
+    const [self] = operations;
+    if (self?.op !== "self") throw malformed("the first frame does not start with self");
+    const resumed = this.#known;
+    const clock = new Clock(this.config, tick, this.#platform.now, () => this.#link.rtt);
+    this.clock = clock;
+    this.#started = this.#known = true;
+    Object.assign(this.avatar.entity, { playerId: this.#link.player.id, name: this.#link.player.name });
+    this.avatar.restart(self, { tick, clock, config: this.config, resumed });
+    this.view.restart(resumed ? operations : []);
+    for (const operation of operations) {
+      if (!isMail(operation)) this.#applyToEntities(operation, tick);
+    }
+    this.presence.restate(operations);
+    if (this.closed) return;
+
+    const deliver = () => this.#applyAll(operations.filter(isMail), tick);
+    const opening = this.#opening;
+    this.#opening = undefined;
+    if (opening) {
+      this.#link.pause(deliver);
+      opening.resolve();
+      return;
+    }
+    if (!resumed) this.events.emit("rejoin");
+    deliver();
+  }
+
+  /**
+   * @param {Operation[]} operations
+   * @param {number} tick
+   */
+  #applyAll(operations, tick) {
+    for (const operation of operations) {
+      if (this.closed) return;
+      if (operation.op === "message") {
+        this.presence.settle();
+        this.messages.emit(operation.name, operation.data, operation.from);
+      } else if (operation.op === "reply") {
+        const unclaimed = this.outbox.settle(operation);
+        if (unclaimed) this.fail(unclaimed);
+      } else {
+        this.#applyToEntities(operation, tick);
+        this.presence.apply(operation);
+      }
+    }
+    this.presence.settle();
+  }
+
+  /**
+   * @param {Operation} operation
+   * @param {number} tick
+   */
+  #applyToEntities(operation, tick) {
+    if (this.closed || !this.clock) return;
+    if (operation.op === "enter") this.view.enter(operation, tick, this.clock, this.config);
+    else if (operation.op === "leave") this.view.leave(operation.slot);
+    else if (operation.op === "props") this.view.patch(operation.slot, operation.patch, tick);
+    else if (operation.op === "selfProps") this.avatar.patch(operation.patch, tick);
+    else if (operation.op === "correct") this.avatar.correct(operation.reason, operation.state, tick);
+  }
+}
+
+/** @param {Operation} operation */
+const isMail = ({ op }) => op === "message" || op === "reply";
+
+/**
+ * @param {Joined} joined
+ * @returns {RoomConfig}
+ */
+function configOf({ tickRate, sendRate, precision, plane, rotation, movement, viewRadius, maxSpeed, bounds, zones }) {
+  return { tickRate, sendRate, precision, plane, rotation, movement, viewRadius, maxSpeed, bounds, zones: zones ?? {} };
+}

@@ -1,0 +1,210 @@
+import { decodeFrame, decodeSnapshot } from "./decode.js";
+import { VicinityError } from "./errors.js";
+import { Room } from "./room.js";
+import { Seat } from "./seat.js";
+
+/** @import { Answer, Control } from "./connection.js" */
+/** @import { Emitter } from "./emitter.js" */
+/** @import { Platform } from "./platform.js" */
+/** @import { Joined, Link } from "./seat.js" */
+/** @import { JoinOptions } from "./types.js" */
+
+/** @typedef {Link & {events: Emitter, request: (message: Control, answer: Answer) => void}} SeatingHost */
+
+/** Which room a client is in: joins, leaves, moves by the server, resuming and joining again. */
+export class Seating {
+  /** @type {Seat | undefined} */
+  seat;
+  /**
+   * The application has it from its first frame on.
+   * @type {Room<any> | undefined}
+   */
+  room;
+  /**
+   * The seat that a move has ended, until the next begins. Resuming it leads to the next.
+   * @type {Seat | undefined}
+   */
+  #movedFrom;
+  /** Whether the last hello asked to resume. */
+  #resuming = false;
+  #host;
+  #platform;
+
+  /**
+   * @param {SeatingHost} host
+   * @param {Platform} platform
+   */
+  constructor(host, platform) {
+    this.#host = host;
+    this.#platform = platform;
+  }
+
+  /**
+   * @param {string} roomType
+   * @param {JoinOptions<any>} given
+   * @returns {Promise<Room<any>>}
+   */
+  join(roomType, given) {
+    return new Promise((resolve, reject) => {
+      // A copy, since a rejoin sends them again.
+      const options = JSON.parse(JSON.stringify(given));
+      const answer = {
+        resolve: (/** @type {Control} */ joined) => this.#take(joined, options, { resolve, reject }),
+        reject,
+      };
+      this.#host.request({ ...options, type: "join", roomType }, answer);
+    });
+  }
+
+  /** @returns {{seat: unknown, received: number} | undefined} What a hello should ask to resume. */
+  resume() {
+    const seat = this.#resumable;
+    this.#resuming = seat !== undefined;
+    return seat && { seat: seat.joined.seat, received: seat.received };
+  }
+
+  connected() {
+    // The application left while the hello was on its way.
+    if (this.#resuming && !this.#resumable) this.#host.request({ type: "leave" }, { resolve() {}, reject() {} });
+    this.#rejoin();
+  }
+
+  disconnected() {
+    this.seat?.detach();
+  }
+
+  /** @param {string} cause */
+  resumeFailed(cause) {
+    const between = this.#movedFrom !== undefined;
+    this.#movedFrom = undefined;
+    if (between) this.#fail(lost(cause));
+    else if (this.seat && !this.seat.lost) this.seat.lose(lost(cause));
+  }
+
+  /** @param {Control} message */
+  control(message) {
+    if (message.type === "joined") this.#joined(message);
+    if (message.type === "left") this.#left(message);
+    if (message.type !== "error") return;
+    if (message.code !== "resume_failed") {
+      this.#fail(new VicinityError(message.code, message.message));
+      return;
+    }
+    this.resumeFailed(message.message);
+    this.#rejoin();
+  }
+
+  /** @param {Uint8Array} bytes */
+  frame(bytes) {
+    this.seat?.frame(decodeFrame(bytes));
+  }
+
+  /** @param {Uint8Array} bytes */
+  datagram(bytes) {
+    let snapshot;
+    try {
+      snapshot = decodeSnapshot(bytes);
+    } catch {
+      // To the protocol, a damaged datagram is a lost one.
+    }
+    if (!snapshot || !this.seat?.snapshot(snapshot)) this.#host.dropped.snapshots++;
+  }
+
+  /**
+   * @param {VicinityError} reason
+   * @param {number} [applied] The number of the last command applied, if known.
+   */
+  close(reason, applied) {
+    const { seat } = this;
+    this.seat = this.room = undefined;
+    this.#movedFrom = reason.code === "moved" ? seat : undefined;
+    // Commands written before a deliberate close are ahead of it in the stream.
+    if (reason.code === "closed") seat?.outbox.flushed();
+    seat?.close(reason, applied);
+  }
+
+  /** @param {VicinityError} error A failure that belongs to no room and no request. */
+  #fail(error) {
+    if (!this.#host.events.emit("error", error)) this.#platform.warn(error);
+  }
+
+  get #resumable() {
+    return this.seat?.lost ? undefined : (this.seat ?? this.#movedFrom);
+  }
+
+  /** @param {Control} message A `joined` that answers no join. */
+  #joined(message) {
+    const { seat } = this;
+    if (seat && message.resumed) {
+      seat.attach(asJoined(message));
+    } else if (seat || this.#movedFrom) {
+      seat?.fail(lost("the player was moved while disconnected"));
+      this.#take(message, {}, { resolve() {}, reject: (error) => this.#fail(error) });
+    }
+  }
+
+  /** @param {Control} left */
+  #left({ epoch, code, message, commands = 0 }) {
+    if (!this.seat) this.#movedFrom = undefined;
+    if (!this.seat || this.seat.joined.epoch !== epoch) return;
+    if (code === "shutdown") this.seat.lose(lost("the server is shutting down"), commands);
+    else this.close(new VicinityError(code, message), commands);
+  }
+
+  /**
+   * @param {Control} message
+   * @param {JoinOptions<any>} options
+   * @param {{resolve: (room: Room<any>) => void, reject: (error: VicinityError) => void}} outcome
+   */
+  #take(message, options, outcome) {
+    const joined = asJoined(message);
+    if (this.seat) this.close(new VicinityError("moved", "the player moved to another room"));
+    const switched = this.#movedFrom !== undefined;
+    const resolve = () => {
+      const room = new Room(seat, () => this.#leave(seat));
+      this.room = room;
+      outcome.resolve(room);
+      if (switched) this.#host.events.emit("room", room);
+    };
+    const seat = new Seat(this.#host, this.#platform, joined, options, { resolve, reject: outcome.reject });
+    this.#movedFrom = undefined;
+    this.seat = seat;
+    seat.attach(joined);
+  }
+
+  #rejoin() {
+    const { seat } = this;
+    if (!seat?.lost) return;
+    /** @type {Answer} */
+    const answer = {
+      resolve: (joined) => seat.closed ?? seat.attach(asJoined(joined)),
+      reject: (error) => {
+        // After these two the connection is replaced, and the next one tries again.
+        if (this.seat === seat && error.code !== "disconnected" && error.code !== "shutdown") this.close(error);
+      },
+    };
+    this.#host.request({ ...seat.rejoin(), type: "join" }, answer);
+  }
+
+  /**
+   * @param {Seat} seat
+   * @returns {Promise<void>}
+   */
+  #leave(seat) {
+    return new Promise((resolve) => {
+      // Without a connection there is nobody to ask, and the next hello frees the seat.
+      const done = () => {
+        if (this.seat === seat) this.close(new VicinityError("left", "the player left the room"));
+        resolve();
+      };
+      if (this.seat === seat) this.#host.request({ type: "leave" }, { resolve: done, reject: done });
+      else resolve();
+    });
+  }
+}
+
+/** @param {string} cause */
+const lost = (cause) => new VicinityError("resume_failed", `messages in flight may be lost: ${cause}`);
+
+/** @param {Control} message */
+const asJoined = (message) => /** @type {Joined} */ (/** @type {unknown} */ (message));

@@ -1,0 +1,220 @@
+import { Connection } from "./connection.js";
+import { Emitter } from "./emitter.js";
+import { VicinityError } from "./errors.js";
+import { Seating } from "./seating.js";
+
+/** @import { Answer, Control, Counters } from "./connection.js" */
+/** @import { Platform } from "./platform.js" */
+/** @import { ClientState, ConnectOptions, Player, Transport } from "./types.js" */
+
+/** Close codes after which connecting again would end the same way. */
+const FINAL = [
+  "bad_version",
+  "bad_message",
+  "unauthorized",
+  "bad_name",
+  "replaced",
+  "rate_limited",
+  "message_too_large",
+];
+const RECONNECT = { attempts: 20, minDelay: 250, maxDelay: 10_000 };
+/** A connection that lasts this many milliseconds resets the back-off. */
+const STABLE_AFTER = 5000;
+const IDLE_STEP = 50;
+
+/** A player's run of connections, from the first to the last. All timing is in step. */
+export class Session {
+  /** @type {ClientState} */
+  state = "reconnecting";
+  /** @type {Player} */
+  player = { id: "", name: "" };
+  /** @type {Counters} */
+  counters = { sent: 0, received: 0, dropped: { commands: 0, reports: 0, snapshots: 0 } };
+  dropped = this.counters.dropped;
+  maxMessage = 0;
+  /** @type {Connection | undefined} */
+  #connection;
+  /** @type {{resolve: () => void, reject: (error: VicinityError) => void} | undefined} */
+  #opening;
+  #secret = "";
+  /** @type {Transport} */
+  #announced = "websocket";
+  #failures = 0;
+  #backOff = 0;
+  #dialAt = 0;
+  #welcomedAt = Number.POSITIVE_INFINITY;
+  #stopTimer = () => {};
+  #stopWatching = () => {};
+  #guest;
+  #reconnect;
+  #url;
+  #options;
+  #platform;
+
+  /**
+   * @param {string} url
+   * @param {ConnectOptions} options
+   * @param {Platform} platform
+   */
+  constructor(url, options, platform) {
+    const { reconnect = true, key } = options;
+    this.#url = url;
+    this.#options = options;
+    this.#platform = platform;
+    this.#reconnect = { ...RECONNECT, ...(reconnect === true ? {} : reconnect || { attempts: 0 }) };
+    this.#guest = key === undefined ? platform.guestKey() : { key, release() {} };
+    this.events = new Emitter(platform.report);
+    this.seating = new Seating(this, platform);
+  }
+
+  get rtt() {
+    return this.#connection?.rtt ?? 0;
+  }
+
+  /** @returns {Transport} */
+  get transport() {
+    return this.#connection?.transport ?? "websocket";
+  }
+
+  /** @returns {Promise<void>} Settled by the first connection, which is not retried. */
+  open() {
+    return new Promise((resolve, reject) => {
+      this.#opening = { resolve, reject };
+      // The page may come back from the browser's history; its timers then run again and it rejoins.
+      this.#stopWatching = this.#platform.onPageHide(() =>
+        this.#connection?.end(new VicinityError("disconnected", "the page was left"), true),
+      );
+      this.#dial();
+      this.#schedule();
+    });
+  }
+
+  /** Does whatever has fallen due. Calling it more often changes nothing. */
+  step() {
+    if (this.state === "closed") return;
+    if (this.#connection) this.#connection.step();
+    else if (this.#platform.now() >= this.#dialAt) this.#dial();
+    this.seating.seat?.step();
+    if (this.#announced === this.transport) return;
+    this.#announced = this.transport;
+    this.events.emit("transport", this.#announced);
+  }
+
+  /** @param {VicinityError} reason */
+  close(reason) {
+    if (this.state === "closed") return;
+    this.state = "closed";
+    this.#stopTimer();
+    this.#stopWatching();
+    this.#connection?.end(reason, true);
+    this.#guest.release();
+    this.seating.close(reason);
+    this.#opening?.reject(reason);
+    this.events.emit("state", "closed", reason);
+  }
+
+  /**
+   * @param {{type: string, [field: string]: unknown}} message
+   * @param {Answer} answer
+   */
+  request(message, answer) {
+    if (this.#connection?.welcomed) this.#connection.request(message, answer);
+    else answer.reject(new VicinityError("disconnected", `the client is ${this.state}`));
+  }
+
+  /** @param {Uint8Array} command */
+  send(command) {
+    this.#connection?.send(command);
+  }
+
+  /** @param {Uint8Array} report */
+  sendDatagram(report) {
+    this.#connection?.sendDatagram(report);
+  }
+
+  /** @param {() => void} first */
+  pause(first) {
+    if (this.#connection) this.#connection.pause(first);
+    else this.#platform.nextTask(first);
+  }
+
+  #schedule() {
+    const tickTime = this.seating.seat?.clock?.tickTime;
+    this.#stopTimer = this.#platform.after(tickTime ? Math.min(tickTime / 5, IDLE_STEP) : IDLE_STEP, () => {
+      this.#schedule();
+      this.step();
+    });
+  }
+
+  #dial() {
+    const { transport, iceServers = [] } = this.#options;
+    /** @type {import("./connection.js").ConnectionHost} */
+    const host = {
+      hello: () => this.#hello(),
+      welcome: (welcome) => this.#welcome(welcome),
+      control: (message) => this.seating.control(message),
+      frame: (bytes) => this.seating.frame(bytes),
+      datagram: (bytes) => this.seating.datagram(bytes),
+      step: () => this.step(),
+      ended: (reason) => this.#ended(reason),
+    };
+    this.#connection = new Connection(
+      host,
+      this.#platform,
+      this.counters,
+      transport === "websocket" ? undefined : iceServers,
+    );
+    void this.#connection.dial(this.#url);
+  }
+
+  async #hello() {
+    const { name, token: source } = this.#options;
+    let token;
+    try {
+      token = typeof source === "function" ? await source() : source;
+    } catch (error) {
+      throw new VicinityError("token_failed", `the token function failed: ${error}`);
+    }
+    const seat = this.seating.resume();
+    return { name, token, key: this.#guest.key, resume: seat && { secret: this.#secret, ...seat } };
+  }
+
+  /** @param {Control & {player: Player}} welcome */
+  #welcome({ player, resume, maxMessage }) {
+    this.player = player;
+    this.maxMessage = maxMessage;
+    this.state = "connected";
+    this.#secret = resume;
+    this.#failures = 0;
+    this.#welcomedAt = this.#platform.now();
+    this.seating.connected();
+    this.#opening?.resolve();
+    this.#opening = undefined;
+    if (this.state === "connected") this.events.emit("state", "connected", undefined);
+  }
+
+  /** @param {VicinityError} reason */
+  #ended(reason) {
+    const now = this.#platform.now();
+    const { attempts, minDelay, maxDelay } = this.#reconnect;
+    const wasConnected = this.state === "connected";
+    this.#connection = undefined;
+    if (this.state === "closed") return;
+    // The server is there, and only the seat is gone.
+    if (reason.code === "resume_failed" && this.seating.resume()) {
+      this.seating.disconnected();
+      this.seating.resumeFailed(reason.message);
+      return;
+    }
+    if (this.#opening || FINAL.includes(reason.code) || this.#failures++ >= attempts) {
+      this.close(reason);
+      return;
+    }
+    if (wasConnected && now - this.#welcomedAt >= STABLE_AFTER) this.#backOff = 0;
+    this.#backOff = Math.min(Math.max(2 * this.#backOff, minDelay), maxDelay);
+    this.#dialAt = now + this.#backOff * (0.5 + this.#platform.random() / 2);
+    this.state = "reconnecting";
+    this.seating.disconnected();
+    if (wasConnected) this.events.emit("state", "reconnecting", reason);
+  }
+}

@@ -1,0 +1,166 @@
+// The types of the public surface. This module has no code, and browsers never load it.
+
+/** @import { Entity } from "./entity.js" */
+/** @import { VicinityError } from "./errors.js" */
+/** @import { Room } from "./room.js" */
+
+/** @typedef {{x: number, y: number, z: number}} Vec */
+/** @typedef {{min: Vec, max: Vec}} Box */
+
+/**
+ * Angles in radians, in the order Y, X, Z; or a quaternion, with `w`, if the room has `rotation: quaternion`.
+ * @typedef {{x: number, y: number, z: number, w?: number}} Rotation
+ */
+
+/**
+ * A heading about the up axis, angles, or a quaternion.
+ * @typedef {number | Partial<Rotation>} RotationInput
+ */
+
+/** @typedef {{position: Vec, rotation: Rotation}} Pose */
+/** @typedef {Pose & {velocity: Vec}} Motion */
+/** @typedef {Record<string, any>} Props */
+/** @typedef {{id: string, name: string}} Player */
+/** @typedef {Player & {zone: string}} RosterEntry */
+/** @typedef {"connected" | "reconnecting" | "closed"} ClientState */
+/** @typedef {"webrtc" | "websocket"} Transport */
+
+/**
+ * @template P
+ * @typedef {Pose & {heading: number, props: P}} Drawn
+ */
+
+/**
+ * @template P
+ * @typedef {{[K in keyof P]?: P[K] | null}} Patch
+ */
+
+/**
+ * @typedef {object} ConnectOptions
+ * @property {string} [name]
+ * @property {string | (() => string | Promise<string>)} [token] A function is called for each connection.
+ * @property {string} [key] A guest's secret, 16 to 128 characters, in place of the one kept for this tab.
+ * @property {Transport} [transport] "webrtc", the default, falls back to the WebSocket whenever it must.
+ * @property {RTCIceServer[]} [iceServers] TURN servers; none by default.
+ * @property {boolean | {attempts?: number, minDelay?: number, maxDelay?: number}} [reconnect] Delays in milliseconds.
+ */
+
+/**
+ * @template {Game} G
+ * @typedef {object} JoinOptions
+ * @property {string} [id] Without it, any room of the type that has a seat.
+ * @property {"auto" | "never" | "always"} [create]
+ * @property {Props} [filter] Metadata that the room must have, and that a new room gets.
+ * @property {unknown} [options] For the create hook of a new room.
+ * @property {boolean} [private] Keeps a new room out of lists and matchmaking.
+ * @property {Partial<PropsOf<G>>} [props]
+ * @property {unknown} [data] For the admit and join hooks.
+ * @property {string} [spawn] The name of a spawn area.
+ * @property {boolean} [spectate]
+ */
+
+/** @typedef {{to?: "nearby" | "room" | "zone" | (string & {}) | {id: string | number}}} SendOptions */
+/** @typedef {{timeout?: number}} RequestOptions */
+/** @typedef {{id: string, type: string, players: number, maxPlayers: number, locked: boolean, metadata: Props}} RoomListing */
+
+/**
+ * @typedef {object} RoomConfig
+ * @property {number} tickRate
+ * @property {number} sendRate
+ * @property {number} precision
+ * @property {"xz" | "xy"} plane
+ * @property {"euler" | "quaternion"} rotation
+ * @property {"client" | "server"} movement
+ * @property {number} viewRadius
+ * @property {number | undefined} maxSpeed
+ * @property {Box | undefined} bounds
+ * @property {Record<string, Box>} zones
+ */
+
+/**
+ * @typedef {object} Dropped
+ * @property {number} commands Commands and requests refused for their size or for a full queue.
+ * @property {number} reports Reports skipped because a socket's buffer was full.
+ * @property {number} snapshots Snapshots that came late, twice, too early or damaged.
+ */
+
+/**
+ * @template I
+ * @typedef {object} Prediction
+ * @property {() => I} input Called once per tick. Returns JSON or a Uint8Array, of at most 256 bytes.
+ * @property {(state: Motion, input: I, dt: number) => void} [step] Changes `state` as the server will, over `dt` seconds.
+ */
+
+/**
+ * What a game sends, for the type checker. Whatever is left out is unchecked.
+ * @typedef {object} Game
+ * @property {object} [messages] The data of each message that arrives, by name.
+ * @property {object} [commands] The data of each command for `send`, by name; the same as `messages` if left out.
+ * @property {object} [requests] `{data, reply}` of each request, by name.
+ * @property {object} [props]
+ * @property {object} [roomProps]
+ */
+
+/**
+ * @template O
+ * @template {string} K
+ * @template Otherwise
+ * @typedef {O extends Record<K, infer V> ? V : Otherwise} Field
+ */
+
+/**
+ * @template G
+ * @typedef {Field<G, "messages", Props>} MessagesOf
+ */
+
+/**
+ * @template G
+ * @typedef {Field<G, "commands", MessagesOf<G>>} CommandsOf
+ */
+
+/**
+ * @template G
+ * @typedef {Field<G, "requests", Record<string, {data: any, reply: any}>>} RequestsOf
+ */
+
+/**
+ * @template G
+ * @typedef {Field<G, "props", Props>} PropsOf
+ */
+
+/**
+ * @template G
+ * @typedef {Field<G, "roomProps", Props>} RoomPropsOf
+ */
+
+/**
+ * Data may be left out only where its type allows undefined.
+ * @template D, O
+ * @typedef {undefined extends D ? [data?: D, options?: O] : [data: D, options?: O]} DataAnd
+ */
+
+/**
+ * @template G
+ * @typedef {object} RoomEvents
+ * @property {[entity: Entity<PropsOf<G>>]} enter
+ * @property {[entity: Entity<PropsOf<G>>]} leave
+ * @property {[entity: Entity<PropsOf<G>>, patch: Patch<PropsOf<G>>]} props
+ * @property {[correction: Pose & {reason: string, heading: number}]} correct
+ * @property {[patch: Patch<RoomPropsOf<G>>]} roomProps
+ * @property {[playerId: string]} host
+ * @property {[entry: RosterEntry, present: boolean]} roster
+ * @property {[name: string, members: ReadonlyMap<string, Player>]} zone
+ * @property {[error: VicinityError]} error
+ * @property {[]} rejoin
+ * @property {[reason: VicinityError]} close
+ */
+
+/**
+ * @typedef {object} ClientEvents
+ * @property {[state: ClientState, reason: VicinityError | undefined]} state
+ * @property {[transport: Transport]} transport
+ * @property {[room: Room<any>]} room
+ * @property {[error: VicinityError]} error
+ */
+
+export {};

@@ -1,0 +1,128 @@
+import { Entity } from "./entity.js";
+import { difference, patched } from "./props.js";
+import { applyRecord, dequantise, ORIGIN } from "./record.js";
+import { Track } from "./track.js";
+
+/** @import { Clock } from "./clock.js" */
+/** @import { Enter, Operation, Snapshot } from "./decode.js" */
+/** @import { Emitter } from "./emitter.js" */
+/** @import { Quantised } from "./record.js" */
+/** @import { Props, RoomConfig } from "./types.js" */
+
+/** @typedef {{entity: Entity, slot: number, entered: number, held: Quantised, track: Track}} Tracked */
+
+/** The entities that the player sees. Every enter that it announces is followed by one leave. */
+export class View {
+  /** @type {Map<string | number, Entity<any>>} */
+  entities = new Map();
+  /** @type {Map<number, Tracked>} */
+  #bySlot = new Map();
+  /** @type {Map<number, Tracked>} */
+  #byEntityId = new Map();
+  /** The tick of the last snapshot that held nothing back. */
+  #completeAt = 0;
+  #events;
+
+  /** @param {Emitter} events */
+  constructor(events) {
+    this.#events = events;
+  }
+
+  /**
+   * Starts an attachment. Entities that its first frame mentions keep their objects, and the rest leave.
+   * @param {Operation[]} kept
+   */
+  restart(kept) {
+    const staying = new Set(kept.map((operation) => operation.op === "enter" && operation.entityId));
+    this.#bySlot.clear();
+    this.#completeAt = 0;
+    for (const [entityId, tracked] of this.#byEntityId) {
+      if (!staying.has(entityId)) this.#remove(tracked);
+    }
+  }
+
+  /** @param {number} entityId */
+  find(entityId) {
+    return this.#byEntityId.get(entityId)?.entity;
+  }
+
+  /**
+   * @param {Enter} enter
+   * @param {number} tick
+   * @param {Clock} clock
+   * @param {RoomConfig} config
+   */
+  enter({ slot, entityId, kind, playerId, name, record, props }, tick, clock, config) {
+    const held = applyRecord(ORIGIN, record);
+    const pose = dequantise(held, config);
+    const state = { slot, entered: tick, held, track: new Track(clock, tick, pose, props) };
+    const known = this.#byEntityId.get(entityId);
+    if (known) {
+      const patch = difference(known.entity.props, props);
+      this.#vacate(known);
+      this.#bySlot.set(slot, Object.assign(known, state));
+      Object.assign(known.entity, pose, { props });
+      if (patch) this.#events.emit("props", known.entity, patch);
+      return;
+    }
+    // A player who logs in again has a new entity, which may enter before the old one leaves.
+    const former = this.entities.get(playerId);
+    if (former) this.#remove(this.#byEntityId.get(former.entityId));
+    /** @type {Tracked} */
+    const tracked = { ...state, entity: new Entity({ plane: () => config.plane, draw: () => tracked.track.draw() }) };
+    const entity = Object.assign(tracked.entity, { entityId, kind, playerId, name, props }, pose);
+    this.#bySlot.set(slot, tracked);
+    this.#byEntityId.set(entityId, tracked);
+    this.entities.set(entity.id, entity);
+    this.#events.emit("enter", entity);
+  }
+
+  /** @param {number} slot */
+  leave(slot) {
+    this.#remove(this.#bySlot.get(slot));
+  }
+
+  /**
+   * @param {number} slot
+   * @param {Props} patch
+   * @param {number} tick
+   */
+  patch(slot, patch, tick) {
+    const tracked = this.#bySlot.get(slot);
+    if (!tracked) return;
+    tracked.entity.props = patched(tracked.entity.props, patch);
+    tracked.track.addProps(tick, tracked.entity.props);
+    this.#events.emit("props", tracked.entity, patch);
+  }
+
+  /**
+   * @param {Snapshot} snapshot
+   * @param {RoomConfig} config
+   */
+  move({ tick, records, complete }, config) {
+    for (const { slot, record } of records) {
+      const tracked = this.#bySlot.get(slot);
+      if (!tracked || tracked.entered >= tick) continue;
+      const held = applyRecord(tracked.held, record);
+      const pose = dequantise(held, config);
+      tracked.track.addPose(tick, pose, held.teleports !== tracked.held.teleports, this.#completeAt);
+      tracked.held = held;
+      Object.assign(tracked.entity, pose);
+    }
+    if (complete) this.#completeAt = tick;
+  }
+
+  /** @param {Tracked | undefined} tracked */
+  #remove(tracked) {
+    if (!tracked) return;
+    this.#vacate(tracked);
+    this.#byEntityId.delete(tracked.entity.entityId);
+    this.entities.delete(tracked.entity.id);
+    this.#events.emit("leave", tracked.entity);
+  }
+
+  /** @param {Tracked} tracked */
+  #vacate(tracked) {
+    if (this.#bySlot.get(tracked.slot) === tracked) this.#bySlot.delete(tracked.slot);
+  }
+}
