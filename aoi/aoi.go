@@ -56,7 +56,8 @@ type Config struct {
 	Plane Plane
 	// Flat makes distance ignore height.
 	Flat bool
-	// CellSize is the side of a cell, at least 0.001. If 0, it follows from Radius or from the sensors.
+	// CellSize is the side of a cell of ninegrid, buckets or encounter, at least 0.001. If 0, it follows
+	// from Radius. The other indexes size their own.
 	CellSize float64
 	// Min and Max are the bounds that ninegrid divides into cells. The other indexes need none.
 	Min, Max Vec

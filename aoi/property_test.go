@@ -91,6 +91,7 @@ func newTrial(t *testing.T, index string, land terrain, seed uint64) *trial {
 	if size := []float64{0, 0, 4, 10}[rng.IntN(4)]; size > 0 || index == "ninegrid" || index == "buckets" {
 		config.CellSize = max(size, 4)
 	}
+	config.Radius = []float64{0, 0, 3, 10}[rng.IntN(4)]
 	switch index {
 	case "portable grid":
 		config.Index = "grid"
@@ -116,7 +117,7 @@ func (t *trial) run(ticks int) (history []Event) {
 			t.walk(share)
 		}
 		// Calm stretches let the indexes rely on what they worked out earlier.
-		if tick%10 < 4 {
+		if tick%15 < 5 {
 			for range t.rand.IntN(24) {
 				t.meddle()
 			}

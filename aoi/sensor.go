@@ -110,20 +110,17 @@ func noSensor(id Sensor) error { return fmt.Errorf("aoi: sensor %d %w", id, ErrN
 // tune sets usualRadius from the config or else to about the geometric mean of the sensors' radii,
 // which a few outliers cannot drag far.
 func (s *Space) tune() {
-	switch c := &s.config; {
-	case c.CellSize > 0:
-		s.usualRadius = c.CellSize
-	case c.Radius > 0 && c.Radius < maxRadius:
-		s.usualRadius = c.Radius
-	default:
-		// The bits of a float are close to its logarithm.
-		var sum, count uint64
-		for i := range s.sensors {
-			if sn := &s.sensors[i]; sn.alive && sn.now.Leave > 0 && sn.now.Leave < maxRadius {
-				sum += math.Float64bits(sn.now.Leave) >> 32
-				count++
-			}
-		}
-		s.usualRadius = math.Float64frombits(sum / max(count, 1) << 32)
+	if r := s.config.Radius; r > 0 && r < maxRadius {
+		s.usualRadius = r
+		return
 	}
+	// The bits of a float are close to its logarithm.
+	var sum, count uint64
+	for i := range s.sensors {
+		if sn := &s.sensors[i]; sn.alive && sn.now.Leave > 0 && sn.now.Leave < maxRadius {
+			sum += math.Float64bits(sn.now.Leave) >> 32
+			count++
+		}
+	}
+	s.usualRadius = math.Float64frombits(sum / max(count, 1) << 32)
 }
