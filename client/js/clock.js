@@ -6,6 +6,8 @@ const MAX_JITTER = 300;
 /** An estimate runs up to this much fast or slow to correct itself, or jumps if it is further out than JUMP. */
 const SLEW = 0.1;
 const JUMP = 500;
+/** What arrives in this long after a silence may have waited in a queue, and is no reason to jump back. */
+const SETTLE = 1000;
 /** How far drawing may run past the newest tick: two keep-alives. */
 const MAX_AHEAD = 400;
 
@@ -22,6 +24,7 @@ export class Clock {
   #drawLag = 0;
   #sendLag = 0;
   #drawn = 0;
+  #settledAt = 0;
   #at;
   #now;
   #rtt;
@@ -40,8 +43,7 @@ export class Clock {
     this.#rtt = rtt;
     this.#at = now();
     this.observe(tick);
-    this.#drawLag = this.#earliest + this.delay;
-    this.#sendLag = this.#earliest - this.#lead;
+    this.#jump();
   }
 
   /** How far behind the promptest snapshots others are drawn. */
@@ -52,12 +54,16 @@ export class Clock {
   /** @param {number} tick The tick of a snapshot that has just arrived. */
   observe(tick) {
     const at = this.#advance();
+    if (at - (this.#arrivals.at(-1)?.at ?? at) > JUMP) this.#settledAt = at + SETTLE;
     this.#newest = Math.max(this.#newest, tick);
     this.#arrivals = this.#arrivals.filter((arrival) => arrival.at > at - WINDOW).slice(1 - MAX_ARRIVALS);
     this.#arrivals.push({ at, lag: at - tick * this.tickTime });
     const lags = this.#arrivals.map(({ lag }) => lag).sort((a, b) => a - b);
     this.#earliest = lags[0] ?? 0;
     this.#jitter = Math.min(MAX_JITTER, (lags[Math.floor(0.95 * (lags.length - 1))] ?? 0) - this.#earliest);
+
+    const error = this.#earliest + this.delay - this.#drawLag;
+    if (error < -JUMP || (error > JUMP && at >= this.#settledAt)) this.#jump();
   }
 
   /** The fractional tick at which to draw others. It never goes back. */
@@ -79,6 +85,11 @@ export class Clock {
     return this.#rtt() + this.tickTime / 2;
   }
 
+  #jump() {
+    this.#drawLag = this.#earliest + this.delay;
+    this.#sendLag = this.#earliest - this.#lead;
+  }
+
   #advance() {
     const now = this.#now();
     const reach = (now - this.#at) * SLEW;
@@ -94,7 +105,4 @@ export class Clock {
  * @param {number} target
  * @param {number} reach
  */
-function approach(value, target, reach) {
-  const gap = target - value;
-  return Math.abs(gap) > JUMP ? target : value + Math.max(-reach, Math.min(reach, gap));
-}
+export const approach = (value, target, reach) => value + Math.max(-reach, Math.min(reach, target - value));

@@ -1,3 +1,4 @@
+import { approach } from "./clock.js";
 import { blend, copyPose, samePose } from "./geometry.js";
 
 /** @import { Clock } from "./clock.js" */
@@ -18,7 +19,10 @@ export class Track {
   #props;
   /** The last gaps between poses, in ticks. */
   #gaps;
-  /** Their median. An entity that is seldom updated is drawn later, so that it has a pose to head for. */
+  /**
+   * The least of them, since the others may be losses. An entity that is seldom updated is drawn that much
+   * later, so that it has a pose to head for.
+   */
   #cadence;
   #extraDelay = 0;
   #repeated = 0;
@@ -61,14 +65,14 @@ export class Track {
     const gap = tick - last.tick;
     const long = gap * tickTime > MAX_GAP;
     // One missed beat is a report that came late, and is better smoothed over.
-    const rested = long || (Math.max(stillAt, this.#repeated) > last.tick && gap > this.#cadence + interval);
+    const rested = long || (Math.max(stillAt, this.#repeated) > last.tick && gap > 1.5 * this.#cadence + interval / 2);
     // Whatever happened, it sets off from where it has been drawn.
     const start = Math.max(rested ? tick - this.#cadence : 0, Math.min(this.#advance(), tick - interval));
     if (start > last.tick) this.#poses.add({ tick: start, pose: last.pose, snap: false });
     this.#poses.add({ tick, pose: copyPose(pose), snap });
     if (long) return;
     this.#gaps = [...this.#gaps.slice(1), gap];
-    this.#cadence = Math.max(interval, [...this.#gaps].sort((a, b) => a - b)[1] ?? 0);
+    this.#cadence = Math.max(interval, Math.min(...this.#gaps));
   }
 
   /**
@@ -93,9 +97,8 @@ export class Track {
   #advance() {
     const draw = this.#clock.drawTick();
     const reach = (draw - this.#lastDraw) * SLEW;
-    const wanted = this.#cadence - this.#clock.interval;
     this.#lastDraw = draw;
-    this.#extraDelay += Math.max(-reach, Math.min(reach, wanted - this.#extraDelay));
+    this.#extraDelay = approach(this.#extraDelay, this.#cadence - this.#clock.interval, reach);
     const tick = draw - this.#extraDelay;
     this.#poses.seek(tick);
     this.#props.seek(tick);
