@@ -3,9 +3,12 @@ package lean
 import (
 	"bytes"
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/pion/dtls/v3"
 	"github.com/pion/dtls/v3/pkg/protocol"
 
 	"github.com/vicinity-runtime/vicinity/internal/rtc"
@@ -39,43 +42,63 @@ func TestWrongFingerprintIsRefusedByEitherRole(t *testing.T) {
 	}
 }
 
-// Whichever packet is lost, the final flight included, the channel opens and no nonce seals two things.
+func TestClientWithoutACertificateIsRefused(t *testing.T) {
+	t.Parallel()
+	cert := must(rtc.NewCertificates(time.Now).Current())
+	var server, client *handshake
+	server = newHandshake(false, func(packet []byte) { _, _ = client.offer(packet) })
+	client = newHandshake(true, func(packet []byte) { _, _ = server.offer(packet) })
+	conn := must(dtls.ClientWithOptions(client, client.LocalAddr(), dtls.WithInsecureSkipVerify(true),
+		dtls.WithSRTPProtectionProfiles(dtls.SRTP_AEAD_AES_128_GCM)))
+	defer conn.Close()
+	go func() { _ = conn.Handshake() }()
+	if _, _, err := server.run(cert.TLS, cert.Fingerprint); err == nil || !strings.Contains(err.Error(), "client verification") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// loseOne drops the nth packet, counting from 1, and fails the test if one nonce ever seals two things.
+func loseOne(t *testing.T, n int) rule {
+	count, sealed := 0, map[uint64]record{}
+	return func(packet []byte) [][]byte {
+		for r, rest, ok := nextRecord(packet); ok && isKeyed(packet); r, rest, ok = nextRecord(rest) {
+			if r.epoch() != keyedEpoch {
+				continue
+			}
+			if old, used := sealed[r.number()]; used && !bytes.Equal(old, r) {
+				t.Errorf("record number %d was used twice", r.number())
+			}
+			sealed[r.number()] = r
+		}
+		if count++; count == n {
+			return nil
+		}
+		return [][]byte{packet}
+	}
+}
+
+// Whichever packet is lost, the final flight included, the channel opens.
 func TestAnyOneLostPacketIsRecoveredWithoutReusingANonce(t *testing.T) {
 	t.Parallel()
-	const packetsEachWay = 5 // a check, two flights of DTLS and two packets of SCTP
-	type session struct{ server, client *end }
-	var sessions []session
-	for lost := range 2 * packetsEachWay {
-		var rules [2]rule
-		for way := range rules {
-			count, sealed := 0, map[uint64]record{}
-			rules[way] = func(packet []byte) [][]byte {
-				for r, rest, ok := nextRecord(packet); ok && isKeyed(packet); r, rest, ok = nextRecord(rest) {
-					if r.epoch() != keyedEpoch {
-						continue
-					}
-					if old, used := sealed[r.number()]; used && !bytes.Equal(old, r) {
-						t.Errorf("losing packet %d: record number %d was used twice", lost, r.number())
-					}
-					sealed[r.number()] = r
+	const packetsEachWay = 7 // at most three of STUN, two flights of DTLS and two packets of SCTP
+	for name, start := range pairings() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var ends []*end
+			for n := 1; n <= packetsEachWay; n++ {
+				for _, lost := range [][2]int{{n, 0}, {0, n}} {
+					_, server, client := start(t, loseOne(t, lost[0]), loseOne(t, lost[1]))
+					ends = append(ends, server, client)
 				}
-				if count++; way*packetsEachWay+count-1 == lost && count <= packetsEachWay {
-					return nil
-				}
-				return [][]byte{packet}
 			}
-		}
-		r := newRig(t)
-		r.link.set(rules[0], rules[1])
-		server, client := signal(t, r.engine, r.dialer, nil, nil)
-		sessions = append(sessions, session{server, client})
-	}
-	for _, s := range sessions {
-		awaitOpen(t, s.server, s.client)
-		s.server.reaches(t, s.client, "down")
-		s.client.reaches(t, s.server, "up")
-		s.client.peer.Close()
-		await(t, s.server.closed, "Closed")
+			awaitOpen(t, ends...)
+			for pair := range slices.Chunk(ends, 2) {
+				server, client := pair[0], pair[1]
+				converse(t, server, client, 0, packetsEachWay)
+				server.peer.Close()
+				_ = await(t, client.closed, "Closed")
+			}
+		})
 	}
 }
 

@@ -106,13 +106,14 @@ func converse(t *testing.T, server, client *end, first uint32, enough int) {
 	})
 }
 
-func TestChannelOpensAndFlowsOnARoughLinkAndAfterABlackout(t *testing.T) {
+func TestMessagesFlowOnARoughLinkAndAfterABlackout(t *testing.T) {
 	t.Parallel()
 	for name, start := range pairings() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l, server, client := start(t, rough(1), rough(2))
+			l, server, client := start(t, nil, nil)
 			awaitOpen(t, server, client)
+			l.set(rough(1), rough(2))
 			converse(t, server, client, 0, 200)
 
 			l.set(blackout, blackout)
@@ -123,7 +124,7 @@ func TestChannelOpensAndFlowsOnARoughLinkAndAfterABlackout(t *testing.T) {
 			converse(t, server, client, 1<<20, 50)
 
 			server.peer.Close()
-			await(t, client.closed, "the client to hear of the close")
+			_ = await(t, client.closed, "the client to hear of the close")
 		})
 	}
 }
@@ -140,7 +141,7 @@ func TestStockClientClosingIsNoticed(t *testing.T) {
 		if err := await(t, server.closed, "Closed"); !errors.Is(err, sctp.ErrPeerClosed) {
 			t.Errorf("closing the %s gave %v", name, err)
 		}
-		await(t, client.closed, "the client's channel to close")
+		_ = await(t, client.closed, "the client's channel to close")
 	}
 }
 

@@ -86,7 +86,7 @@ func TestHandlerMaySendAndClose(t *testing.T) {
 	}
 	awaitOpen(t, client)
 	client.reaches(t, client, "hello")
-	await(t, client.closed, "Closed")
+	_ = await(t, client.closed, "Closed")
 }
 
 func TestSendsRaceWithEachOtherAndWithClose(t *testing.T) {
