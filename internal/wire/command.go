@@ -60,9 +60,3 @@ func DecodeCommand(p []byte) (Command, error) {
 	}
 	return c, r.finish()
 }
-
-// CommandHead returns only the epoch and number of a command, or zeros if it has none.
-func CommandHead(p []byte) (epoch, number uint64) {
-	r := open(p, tagCommand)
-	return r.uv(), r.uv()
-}

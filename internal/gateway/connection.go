@@ -1,0 +1,167 @@
+package gateway
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+	"github.com/vicinity-runtime/vicinity/transport"
+)
+
+// floodFactor is how far over a rate a client may go, being refused, before its connection is closed.
+const floodFactor = 4
+
+// Connection handles what arrives on one Conn. It is a transport.Handler.
+type Connection struct {
+	gateway *Gateway
+	conn    Conn
+	hooks   Hooks
+
+	// session and identity are set by the hello, before any step can see them.
+	session  *session
+	identity room.Identity
+	// link is that of the latest attachment.
+	link  atomic.Pointer[link]
+	ended atomic.Bool
+	// epoch belongs to the session's steps.
+	epoch uint64
+
+	control, offers, commands, datagrams, excess *rate.Limiter
+}
+
+func newConnection(g *Gateway, conn Conn, hooks Hooks) *Connection {
+	l := g.options.Limits
+	// Three seconds' worth may come at once, as after a stall.
+	perSecond := func(n int) *rate.Limiter { return rate.NewLimiter(rate.Limit(n), 3*n) }
+	return &Connection{
+		gateway: g, conn: conn, hooks: hooks,
+		control:   perSecond(l.ControlRate),
+		offers:    rate.NewLimiter(rate.Limit(l.OfferRate)/60, l.OfferRate),
+		commands:  perSecond(floodFactor * g.options.Room.CommandRate),
+		datagrams: perSecond(l.DatagramRate),
+		excess:    perSecond((floodFactor - 1) * l.DatagramRate),
+	}
+}
+
+func (c *Connection) allow(l *rate.Limiter) bool { return l.AllowN(c.gateway.options.Now(), 1) }
+
+func (c *Connection) close(err error) {
+	if !c.ended.Swap(true) {
+		reason := room.AsError(err)
+		c.conn.Close(reason.Code, reason.Message)
+	}
+}
+
+// fail closes the connection for something that its client did.
+func (c *Connection) fail(code, format string, args ...any) {
+	if !c.ended.Load() {
+		c.close(c.gateway.refuse(code, format, args...))
+	}
+}
+
+func (c *Connection) shutDown() { c.close(room.Errorf(wire.Shutdown, "the server is shutting down")) }
+
+func (c *Connection) send(kind string, ref uint64, body any) {
+	c.conn.SendText(wire.Control(kind, ref, body))
+}
+
+func (c *Connection) sendError(ref uint64, err error) {
+	c.send(wire.TypeError, ref, wire.Problem(*room.AsError(err)))
+}
+
+// Binary queues a command for the room's next tick.
+func (c *Connection) Binary(p []byte) {
+	limits := c.gateway.options.Room
+	if !c.allow(c.commands) {
+		c.fail(wire.RateLimited, "far over limits.command_rate, %d commands a second", limits.CommandRate)
+		return
+	}
+	if l := c.link.Load(); l != nil && !l.put(&l.commands, p, floodFactor*limits.CommandBytes+limits.MessageSize) {
+		c.fail(wire.RateLimited, "far over limits.command_bytes, %d bytes a second", limits.CommandBytes)
+	}
+}
+
+// maxReports is the bytes of reports that wait for one tick. A client repeats what is dropped.
+const maxReports = 8 << 10
+
+// Datagram queues a report for the room's next tick.
+func (c *Connection) Datagram(p []byte) {
+	g := c.gateway
+	switch l := c.link.Load(); {
+	case !c.allow(c.datagrams):
+		if g.refusals.Add("datagram_rate"); !c.allow(c.excess) {
+			c.fail(wire.RateLimited, "far over limits.datagram_rate, %d a second", g.options.Limits.DatagramRate)
+		}
+	case l != nil && !l.put(&l.reports, p, maxReports):
+		g.refusals.Add("datagram_backlog")
+	}
+}
+
+// Closed frees the seat if either end meant the connection to end for good, and otherwise holds it.
+func (c *Connection) Closed(err error) {
+	c.ended.Store(true)
+	g := c.gateway
+	g.mu.Lock()
+	delete(g.connections, c)
+	g.mu.Unlock()
+	if s := c.session; s != nil {
+		closed, said := errors.AsType[*transport.CloseError](err)
+		final := said && closed.Code != "timeout" && closed.Code != wire.Backlog
+		g.options.Log.Debug().Str("player", s.id).Err(err).Msg("connection ended")
+		s.enqueue(func() { s.drop(c, final) })
+	}
+	if c.hooks.Closed != nil {
+		c.hooks.Closed()
+	}
+}
+
+// attachment starts a new epoch. What arrives from now on is for the room that takes it.
+func (c *Connection) attachment(seat, ref uint64) room.Attachment {
+	l := &link{Conn: c.conn}
+	c.link.Store(l)
+	c.epoch++
+	return room.Attachment{Link: l, Epoch: c.epoch, Seat: seat, Ref: ref}
+}
+
+// link is a room.Link. Each has its own queues, so one player cannot fill another's.
+type link struct {
+	Conn
+	mu                sync.Mutex
+	reports, commands queue
+}
+
+// queue has two buffers: one fills while the room reads the other.
+type queue struct{ filling, read wire.Batch }
+
+// keptBuffer is the most of a queue's buffer that is kept for reuse.
+const keptBuffer = 2 << 10
+
+func (q *queue) swap() wire.Batch {
+	if len(q.filling) == 0 && cap(q.read) <= keptBuffer {
+		return nil
+	}
+	if q.filling, q.read = q.read[:0], q.filling; cap(q.filling) > keptBuffer {
+		q.filling = nil
+	}
+	return q.read
+}
+
+func (l *link) put(q *queue, p []byte, limit int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(q.filling)+len(p) > limit {
+		return false
+	}
+	q.filling = q.filling.Append(p)
+	return true
+}
+
+func (l *link) Receive() (reports, commands wire.Batch) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.reports.swap(), l.commands.swap()
+}

@@ -1,0 +1,157 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// Text handles a control message.
+func (c *Connection) Text(p []byte) {
+	g := c.gateway
+	if c.ended.Load() {
+		return
+	}
+	if !c.allow(c.control) {
+		c.fail(wire.RateLimited, "over limits.control_rate, %d control messages a second", g.options.Limits.ControlRate)
+		return
+	}
+	var head wire.Head
+	if !utf8.Valid(p) || json.Unmarshal(p, &head) != nil {
+		c.fail(wire.BadMessage, "a control message is a JSON object with a type, in UTF-8")
+		return
+	}
+	if (head.Type == wire.TypeHello) != (c.session == nil) {
+		c.fail(wire.BadMessage, "hello comes first, and once")
+		return
+	}
+	err := c.dispatch(head, p)
+	switch {
+	case err == nil:
+	case head.Type == wire.TypeHello:
+		c.close(err)
+	default:
+		c.sendError(head.Ref, err)
+	}
+}
+
+func (c *Connection) dispatch(head wire.Head, p []byte) error {
+	g, s := c.gateway, c.session
+	// The message itself is one level.
+	if depth, limit := wire.Depth(p)-1, g.options.Room.JSONDepth; depth > limit {
+		return g.refuse(wire.TooDeep, "the JSON nests %d deep, and limits.json_depth is %d", depth, limit)
+	}
+	switch head.Type {
+	case wire.TypeHello:
+		return handle(c, head, p, c.hello)
+	case wire.TypeOffer:
+		return handle(c, head, p, c.offer)
+	case wire.TypeJoin:
+		return handle(c, head, p, c.join)
+	case wire.TypeList:
+		return handle(c, head, p, c.list)
+	case wire.TypeLeave:
+		return s.request(func() { s.leave(c, head.Ref) })
+	case wire.TypePing:
+		c.send(wire.TypePong, head.Ref, nil)
+		return nil
+	}
+	return g.refuse(wire.BadMessage, "there is no control message of type %.40q", head.Type)
+}
+
+func handle[T any](c *Connection, head wire.Head, p []byte, f func(ref uint64, body T) error) error {
+	var body T
+	if err := json.Unmarshal(p, &body); err != nil {
+		return c.gateway.refuse(wire.BadMessage, "%s: %.200s", head.Type, err)
+	}
+	return f(head.Ref, body)
+}
+
+// maxPlayerID bounds what every enter and relayed message carries.
+const maxPlayerID = 256
+
+func (c *Connection) hello(_ uint64, h wire.Hello) error {
+	g := c.gateway
+	if h.Version != wire.Version {
+		return g.refuse(wire.BadVersion, "the client speaks protocol version %d, and the server %d", h.Version, wire.Version)
+	}
+	identity, err := c.hooks.Authenticate(h)
+	if err != nil {
+		g.refusals.Add(wire.Unauthorized)
+		if refusal, ok := errors.AsType[*room.Error](err); ok {
+			return refusal
+		}
+		return room.Errorf(wire.Unauthorized, "%v", err)
+	}
+	if identity.Name == "" {
+		identity.Name = h.Name
+	}
+	if size := g.options.Limits.NameSize; identity.Name != "" && !wire.ValidName(identity.Name, size) {
+		return g.refuse(wire.BadName, "a name must be printable, and limits.name_size is %d characters", size)
+	}
+	if !wire.ValidName(identity.ID, maxPlayerID) {
+		return g.refuse(wire.Unauthorized, "a player id must be 1 to %d printable characters", maxPlayerID)
+	}
+	if err := g.login(c, identity, h.Resume); err != nil {
+		return err
+	}
+	if c.hooks.Greeted != nil {
+		c.hooks.Greeted()
+	}
+	return nil
+}
+
+func (c *Connection) offer(ref uint64, offer wire.Signal) error {
+	g := c.gateway
+	if !c.allow(c.offers) {
+		return g.refuse(wire.RateLimited, "limits.offer_rate is %d offers a minute", g.options.Limits.OfferRate)
+	}
+	answer, err := c.conn.Answer(offer.SDP)
+	if err != nil {
+		return g.refuse(wire.BadOffer, "%.200s", err)
+	}
+	c.send(wire.TypeAnswer, ref, wire.Signal{SDP: answer})
+	return nil
+}
+
+func (c *Connection) join(ref uint64, j wire.Join) error {
+	err := errors.Join(
+		c.checkSize("filter", j.Filter), c.checkSize("options", j.Options),
+		c.checkSize("props", j.Props), c.checkSize("data", j.Data),
+	)
+	if err != nil {
+		return err
+	}
+	return c.session.request(func() { c.session.join(c, ref, j) })
+}
+
+func (c *Connection) checkSize(what string, v any) error {
+	data, err := wire.Marshal(v)
+	if limit := c.gateway.options.Room.PropsSize; len(data) > limit {
+		return c.gateway.refuse(wire.TooLarge, "%s is %d bytes, and limits.props_size is %d", what, len(data), limit)
+	}
+	return err
+}
+
+func (c *Connection) list(ref uint64, l wire.List) error {
+	if err := c.checkSize("filter", l.Filter); err != nil {
+		return err
+	}
+	rooms, err := c.gateway.options.World.Rooms(l.RoomType, l.Filter)
+	if err != nil {
+		return err
+	}
+	answer := wire.Rooms{Rooms: []wire.Listed{}}
+	for _, r := range rooms {
+		if c.identity.MayJoin(r.Type, r.ID) && !r.Private && len(answer.Rooms) < wire.MaxListed {
+			answer.Rooms = append(answer.Rooms, wire.Listed{
+				ID: r.ID, Type: r.Type, Players: r.Players, MaxPlayers: r.MaxPlayers, Locked: r.Locked, Metadata: r.Metadata,
+			})
+		}
+	}
+	c.send(wire.TypeRooms, ref, answer)
+	return nil
+}

@@ -1,0 +1,137 @@
+// Package gateway joins connections to seats: the hello, control messages, and
+// each player's way from room to room. It starts no goroutine and reads no clock of its own.
+package gateway
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vicinity-runtime/vicinity/internal/tally"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+	"github.com/vicinity-runtime/vicinity/world"
+)
+
+// Limits bounds what one connection may send. They are keys under limits in the config file.
+type Limits struct {
+	// NameSize is the longest player name, in characters.
+	NameSize int `yaml:"name_size"`
+	// DatagramRate and ControlRate are per second, and OfferRate per minute.
+	DatagramRate int `yaml:"datagram_rate"`
+	ControlRate  int `yaml:"control_rate"`
+	OfferRate    int `yaml:"offer_rate"`
+}
+
+// DefaultLimits returns limits that lie above honest use at any tick rate.
+func DefaultLimits() Limits {
+	return Limits{NameSize: 64, DatagramRate: 300, ControlRate: 20, OfferRate: 10}
+}
+
+// Validate returns a *room.ConfigError for the first impossible limit.
+func (l Limits) Validate() error {
+	for _, c := range []struct {
+		key              string
+		value, low, high int
+	}{
+		{"name_size", l.NameSize, 1, 1024},
+		{"datagram_rate", l.DatagramRate, 10, 10_000},
+		{"control_rate", l.ControlRate, 2, 10_000},
+		{"offer_rate", l.OfferRate, 1, 10_000},
+	} {
+		if c.value < c.low || c.value > c.high {
+			return &room.ConfigError{Key: []string{c.key}, Problem: fmt.Sprintf("is %d, and must be from %d to %d", c.value, c.low, c.high)}
+		}
+	}
+	return nil
+}
+
+// Options configures a Gateway.
+type Options struct {
+	World  *world.VirtualWorld
+	Limits Limits
+	Room   room.Limits
+	// WebRTC tells clients to send an offer.
+	WebRTC bool
+	Log    zerolog.Logger
+	// Now is the clock of the rate limits; the default is time.Now.
+	Now func() time.Time
+}
+
+// Conn is what the gateway needs of a *transport.Conn. No method but Answer may block, or call back into the Connection.
+type Conn interface {
+	SendText(p []byte)
+	SendBinary(p []byte)
+	SendDatagram(p []byte)
+	Close(code, message string)
+	Answer(offer string) (string, error)
+}
+
+// Hooks is how one connection is admitted. Greeted and Closed are optional.
+type Hooks struct {
+	// Authenticate runs on the connection's goroutine, and may block. A *room.Error keeps its
+	// code, and any other error becomes "unauthorized". An identity with no name gets the client's.
+	Authenticate func(hello wire.Hello) (room.Identity, error)
+	// Greeted is called when the hello has been accepted.
+	Greeted func()
+	// Closed is called once, when the connection has ended.
+	Closed func()
+}
+
+// Gateway serves any number of connections.
+type Gateway struct {
+	options  Options
+	refusals tally.Counters
+
+	// mu guards these, and every session's queue and secret.
+	mu          sync.Mutex
+	sessions    map[string]*session
+	connections map[*Connection]struct{}
+	closed      bool
+}
+
+// New returns a gateway to a world.
+func New(o Options) *Gateway {
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	return &Gateway{options: o, sessions: map[string]*session{}, connections: map[*Connection]struct{}{}}
+}
+
+// Accept returns the handler of a new connection.
+func (g *Gateway) Accept(conn Conn, hooks Hooks) *Connection {
+	c := newConnection(g, conn, hooks)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.connections[c] = struct{}{}; g.closed {
+		c.shutDown()
+	}
+	return c
+}
+
+// Close closes every connection, now and from now on, with the code "shutdown".
+func (g *Gateway) Close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+	for c := range g.connections {
+		c.shutDown()
+	}
+}
+
+// Refusals counts what has been refused or dropped, by code.
+func (g *Gateway) Refusals() map[string]uint64 { return g.refusals.Snapshot() }
+
+// Sessions returns how many players have a connection or a seat.
+func (g *Gateway) Sessions() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.sessions)
+}
+
+func (g *Gateway) refuse(code, format string, args ...any) error {
+	g.refusals.Add(code)
+	return room.Errorf(code, format, args...)
+}

@@ -1,0 +1,102 @@
+package gateway
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// maxSteps is where a session refuses its client's requests. It gets there only if a group is stuck.
+const maxSteps = 32
+
+// session is one player in the world: at most one connection and at most one seat. Whatever
+// changes those is a step, and steps run one at a time, each ending in a call of next. A step may span
+// several groups' goroutines, yet sees no join, drop, kick or second login until it has ended.
+type session struct {
+	gateway *Gateway
+	id      string
+
+	// Under the gateway's mu. The running step is the first.
+	steps  []func()
+	secret string
+
+	// These belong to the running step.
+	conn  *Connection
+	seat  *seat
+	seats uint64
+}
+
+// login gives a connection to its player's session.
+func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resume) error {
+	g.mu.Lock()
+	s := g.sessions[identity.ID]
+	switch {
+	case resume != nil && (s == nil || subtle.ConstantTimeCompare([]byte(s.secret), []byte(resume.Secret)) == 0):
+		g.mu.Unlock()
+		return g.refuse(wire.ResumeFailed, "no seat is held for that secret")
+	case s == nil:
+		s = &session{gateway: g, id: identity.ID}
+		g.sessions[s.id] = s
+	case len(s.steps) >= maxSteps:
+		g.mu.Unlock()
+		return s.swamped()
+	}
+	// A resume keeps the secret, since its welcome may be lost too.
+	if resume == nil {
+		s.secret = rand.Text()
+	}
+	c.session, c.identity = s, identity
+	c.send(wire.TypeWelcome, 0, wire.Welcome{
+		Version: wire.Version, Player: wire.Player{ID: identity.ID, Name: identity.Name},
+		Resume: s.secret, WebRTC: g.options.WebRTC, MaxMessage: g.options.Room.MessageSize,
+	})
+	s.unlockAndRun(func() { s.connect(c, resume) })
+	return nil
+}
+
+func (s *session) swamped() error {
+	return s.gateway.refuse(wire.Overloaded, "the player has %d requests waiting", maxSteps)
+}
+
+// request is enqueue for what a client asks.
+func (s *session) request(step func()) error {
+	s.gateway.mu.Lock()
+	if len(s.steps) >= maxSteps {
+		s.gateway.mu.Unlock()
+		return s.swamped()
+	}
+	s.unlockAndRun(step)
+	return nil
+}
+
+func (s *session) enqueue(step func()) {
+	s.gateway.mu.Lock()
+	s.unlockAndRun(step)
+}
+
+func (s *session) unlockAndRun(step func()) {
+	s.steps = append(s.steps, step)
+	first := len(s.steps) == 1
+	s.gateway.mu.Unlock()
+	if first {
+		step()
+	}
+}
+
+// next ends the running step. A session with nothing left is forgotten.
+func (s *session) next() {
+	g := s.gateway
+	g.mu.Lock()
+	if s.steps = s.steps[1:]; len(s.steps) > 0 {
+		step := s.steps[0]
+		g.mu.Unlock()
+		step()
+		return
+	}
+	if s.steps = nil; s.conn == nil && s.seat == nil && g.sessions[s.id] == s {
+		delete(g.sessions, s.id)
+	}
+	g.mu.Unlock()
+}

@@ -1,0 +1,153 @@
+package gateway
+
+import (
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+	"github.com/vicinity-runtime/vicinity/world"
+)
+
+// seat is a world.Seat with its number within the session. It is the room's room.Occupant.
+type seat struct {
+	*world.Seat
+	session *session
+	number  uint64
+}
+
+// connect makes c the session's connection, in place of any other.
+func (s *session) connect(c *Connection, resume *wire.Resume) {
+	old := s.conn
+	s.conn = c
+	replaced := &room.Error{Code: wire.Replaced, Message: "the player has connected again from elsewhere"}
+	done := func() {
+		if old != nil {
+			old.close(replaced)
+		}
+		s.next()
+	}
+	switch {
+	case resume == nil:
+		s.vacate(replaced, done)
+	case s.seat == nil:
+		c.sendError(0, s.gateway.refuse(wire.ResumeFailed, "the seat is gone"))
+		done()
+	default:
+		s.resume(c, resume, done)
+	}
+}
+
+func (s *session) resume(c *Connection, resume *wire.Resume, done func()) {
+	a := c.attachment(s.seat.number, 0)
+	if resume.Seat == s.seat.number {
+		a.Resumed, a.Received = true, resume.Received
+	}
+	s.seat.Attach(a, func(err error) {
+		if err == nil {
+			done()
+			return
+		}
+		failure := &room.Error{Code: wire.ResumeFailed, Message: room.AsError(err).Message}
+		c.sendError(0, failure)
+		s.vacate(failure, done)
+	})
+}
+
+// vacate frees the seat, if there is one.
+func (s *session) vacate(reason *room.Error, done func()) {
+	old := s.seat
+	if s.seat = nil; old == nil {
+		done()
+		return
+	}
+	old.Leave(reason, done)
+}
+
+func (s *session) drop(c *Connection, final bool) {
+	if s.conn != c {
+		s.next()
+		return
+	}
+	if s.conn = nil; final || s.seat == nil {
+		s.vacate(&room.Error{Code: wire.LeftOnPurpose, Message: "the connection was closed"}, s.next)
+		return
+	}
+	s.seat.Detach(s.next)
+}
+
+func (s *session) leave(c *Connection, ref uint64) {
+	if s.conn != c {
+		s.next()
+		return
+	}
+	s.vacate(&room.Error{Code: wire.LeftOnPurpose, Message: "the player left"}, func() {
+		c.link.Store(nil)
+		c.send(wire.TypeOK, ref, nil)
+		s.next()
+	})
+}
+
+func (s *session) join(c *Connection, ref uint64, j wire.Join) {
+	if s.conn != c || c.ended.Load() {
+		s.next()
+		return
+	}
+	s.move(room.Applicant{Identity: c.identity, Join: j}, ref, func(err error) {
+		c.sendError(ref, err)
+		s.next()
+	})
+}
+
+// move reserves, leaves and joins, so that a player is never in two rooms and stays put if refused.
+func (s *session) move(a room.Applicant, ref uint64, refused func(error)) {
+	s.gateway.options.World.Reserve(a, func(reserved *world.Seat, err error) {
+		if err != nil {
+			refused(err)
+			return
+		}
+		s.vacate(&room.Error{Code: wire.Moved, Message: "the player went to another room"}, func() { s.take(reserved, ref) })
+	})
+}
+
+func (s *session) take(reserved *world.Seat, ref uint64) {
+	s.seats++
+	taken := &seat{Seat: reserved, session: s, number: s.seats}
+	var attachment *room.Attachment
+	if s.conn != nil {
+		attachment = new(s.conn.attachment(taken.number, ref))
+	}
+	taken.Take(taken, attachment, func(err error) {
+		if err == nil {
+			s.seat = taken
+		} else if s.conn != nil {
+			s.conn.sendError(ref, err)
+		}
+		s.next()
+	})
+}
+
+// Left is called by the room, whoever began the leave.
+func (t *seat) Left(reason *room.Error) {
+	s := t.session
+	s.enqueue(func() {
+		if s.seat == t {
+			if s.seat = nil; s.conn != nil {
+				s.conn.link.Store(nil)
+				if reason.Code == wire.Backlog {
+					s.conn.close(reason)
+				}
+			}
+		}
+		s.next()
+	})
+}
+
+// Transfer is called by the room when game code moves the player.
+func (t *seat) Transfer(a room.Applicant) {
+	s := t.session
+	s.enqueue(func() {
+		if s.seat != t {
+			s.next()
+			return
+		}
+		s.move(a, 0, func(err error) { t.TransferFailed(err, s.next) })
+	})
+}

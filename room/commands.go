@@ -1,0 +1,172 @@
+package room
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// acting says whether what the player's client sends may be applied now.
+func (p *Player) acting() bool { return p.leaving == nil && !p.transferring && p.room.closing == nil }
+
+// receive applies reports first, so that a command sent after a move finds the player there.
+func (r *Room) receive(p *Player) {
+	if p.link == nil || !p.acting() {
+		return
+	}
+	reports, commands := p.link.Receive()
+	for data := range reports.All() {
+		if wire.DecodeReport(data, &r.report) != nil {
+			r.env.Refused(wire.BadMessage)
+		} else if r.report.Epoch == p.epoch && !p.fresh && p.acting() {
+			r.applyReport(p, &r.report)
+		}
+	}
+	if p.waiting != nil {
+		commands, p.waiting = append(p.waiting, commands...), nil
+	}
+	for data := range commands.All() {
+		if p.acting() {
+			r.applyCommand(p, data)
+		} else {
+			p.waiting = p.waiting.Append(data)
+		}
+	}
+}
+
+func (r *Room) applyCommand(p *Player, data []byte) {
+	c, err := wire.DecodeCommand(data)
+	if c.Number != 0 && (c.Epoch != p.epoch || c.Number <= p.commands) {
+		return
+	}
+	inTurn := c.Number == p.commands+1
+	if p.owed = true; inTurn {
+		p.commands, p.seen = c.Number, c.Seen
+	}
+	var reply wire.Payload
+	switch limited := r.limitCommand(p, len(data)); {
+	case limited != nil:
+		err = limited
+	case err != nil:
+		err = r.refuse(wire.BadCommand, "the command cannot be read: %v", err)
+	case !inTurn:
+		err = r.refuse(wire.BadCommand, "command %d came when %d was due", c.Number, p.commands+1)
+	default:
+		reply, err = r.dispatch(p, &c)
+	}
+	if err != nil || c.Kind == wire.CommandRequest {
+		p.reply(c.Number, reply, err)
+	}
+}
+
+func (r *Room) limitCommand(p *Player, size int) error {
+	commands, bytes := float64(r.limits.CommandRate), float64(r.limits.CommandBytes)
+	p.commandQuota.refill(r.tick, commands*r.Dt(), commands*commandBurst)
+	p.byteQuota.refill(r.tick, bytes*r.Dt(), bytes*commandBurst)
+	if !p.commandQuota.take(1) {
+		return r.refuse(wire.RateLimited, "limits.command_rate is %d commands a second", r.limits.CommandRate)
+	}
+	if !p.byteQuota.take(float64(size)) {
+		return r.refuse(wire.RateLimited, "limits.command_bytes is %d bytes a second", r.limits.CommandBytes)
+	}
+	return nil
+}
+
+func (r *Room) dispatch(p *Player, c *wire.Command) (reply wire.Payload, err error) {
+	if err := r.checkPayload(c.Payload); err != nil {
+		return reply, err
+	}
+	switch c.Kind {
+	case wire.CommandProps:
+		return reply, r.setClientProps(p, c.Payload)
+	case wire.CommandTeleport:
+		return reply, r.clientTeleport(p, c.Payload)
+	case wire.CommandSend, wire.CommandRequest:
+	default:
+		return reply, r.refuse(wire.BadCommand, "there is no command of kind %d", c.Kind)
+	}
+	if !wire.ValidName(c.Name, wire.MaxKey) {
+		return reply, r.refuse(wire.BadCommand, "a name must be 1 to %d printable characters", wire.MaxKey)
+	}
+	if handle := r.rules.commands[c.Name]; handle != nil {
+		return r.runHandler(p, c, handle)
+	}
+	if c.Kind == wire.CommandRequest || r.config.Relay == nil && len(r.rules.commands) > 0 {
+		return reply, r.refuse(wire.UnknownCommand, "room type %s has no command %q", r.typeName, c.Name)
+	}
+	return reply, r.relay(p, c)
+}
+
+func (r *Room) runHandler(p *Player, c *wire.Command, handle func(*Player, wire.Payload) (any, error)) (reply wire.Payload, err error) {
+	returned := false
+	r.hook(func() {
+		var value any
+		if value, err = handle(p, c.Payload); err == nil && c.Kind == wire.CommandRequest {
+			reply, err = r.encode("the reply to "+c.Name, value)
+		}
+		returned = true
+	})
+	if !returned {
+		return reply, r.closing
+	}
+	return reply, err
+}
+
+func (r *Room) setClientProps(p *Player, payload wire.Payload) error {
+	if payload.Raw || p.Spectator() {
+		return r.refuse(wire.BadCommand, "props are a JSON object, for a player with an entity")
+	}
+	props, err := r.clientProps(payload.Data, false)
+	if err != nil {
+		return err
+	}
+	if err := p.body.props.apply(props); err != nil {
+		r.env.Refused(AsError(err).Code)
+		return err
+	}
+	return nil
+}
+
+func (r *Room) checkPayload(p wire.Payload) error {
+	if p.Raw || len(p.Data) == 0 {
+		return nil
+	}
+	return r.checkJSON(p.Data)
+}
+
+// checkJSON makes sure that what one client sends can be parsed by any other.
+func (r *Room) checkJSON(data []byte) error {
+	if depth := wire.Depth(data); depth > r.limits.JSONDepth {
+		return r.refuse(wire.TooDeep, "the JSON nests %d deep, and limits.json_depth is %d", depth, r.limits.JSONDepth)
+	}
+	if !utf8.Valid(data) || !json.Valid(data) {
+		return r.refuse(wire.BadCommand, "the payload is not valid JSON in UTF-8")
+	}
+	return nil
+}
+
+// clientProps parses the props that a client wants on its entity. Keys that the config does not list are refused or, if lenient, left out.
+func (r *Room) clientProps(data []byte, lenient bool) (props map[string]json.RawMessage, err error) {
+	if len(data) == 0 {
+		return props, nil
+	}
+	if err := r.checkJSON(data); err != nil {
+		return nil, err
+	}
+	if json.Unmarshal(data, &props) != nil {
+		return nil, r.refuse(wire.BadCommand, "props must be a JSON object")
+	}
+	for _, key := range slices.Sorted(maps.Keys(props)) {
+		if slices.Contains(r.config.ClientProps, key) {
+			continue
+		}
+		if !lenient {
+			return nil, r.refuse(wire.NotAllowed, "prop %.80q is not in the client_props of room type %s", key, r.typeName)
+		}
+		delete(props, key)
+	}
+	return props, nil
+}

@@ -1,0 +1,239 @@
+package room
+
+import (
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vicinity-runtime/vicinity/aoi"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/sync"
+)
+
+// Environment is what a room needs from above. It is plumbing. No method may block.
+type Environment interface {
+	// Post brings an event to another room's Driver.Deliver.
+	Post(roomID, name string, payload wire.Payload) error
+	// Start runs work on another goroutine, and then the function that it returns on the room's.
+	Start(work func(context.Context) func())
+	// Publish is told of each change to the room's Info.
+	Publish(Info)
+	// Closed is called once, after the close hook.
+	Closed()
+	// Refused counts a refusal by its code.
+	Refused(code string)
+	// Fault reports a panic or other mistake of game code.
+	Fault(error)
+}
+
+// Spec is what a room is made from. It is plumbing.
+type Spec struct {
+	ID       string
+	Rules    Rules
+	Config   Config // valid for TickRate
+	Limits   Limits
+	TickRate int
+	Env      Environment
+	Log      zerolog.Logger
+	Seed     uint64
+	// Permanent keeps the room open while it is empty.
+	Permanent bool
+	Private   bool
+	Metadata  map[string]any
+	Options   wire.Payload
+}
+
+// Driver runs a room: it steps it, seats players and saves it. It is plumbing: a game need not touch it.
+// Use it from one goroutine, and never from a hook. After the room has closed, its methods do nothing or fail.
+type Driver struct{ r *Room }
+
+// NewDriver creates a room and runs its create hook.
+func NewDriver(spec Spec) (*Driver, error) {
+	r, err := newRoom(spec)
+	if err != nil {
+		return nil, err
+	}
+	var metadata map[string]json.RawMessage
+	if err := recode(spec.Metadata, &metadata); err != nil {
+		return nil, err
+	}
+	if err := r.metadata.apply(metadata); err != nil {
+		return nil, err
+	}
+	if r.rules.create != nil {
+		r.hook(func() { err = r.rules.create(r, Data{spec.Options}) })
+	}
+	if err != nil {
+		return nil, AsError(err)
+	}
+	if r.closing != nil {
+		return nil, r.closing
+	}
+	r.settle()
+	return &Driver{r}, nil
+}
+
+func newRoom(spec Spec) (*Room, error) {
+	cfg := spec.Config
+	r := &Room{
+		id: spec.ID, typeName: spec.Rules.TypeName(), config: cfg, limits: spec.Limits, tickRate: spec.TickRate,
+		ground:    groundOf(cfg.Plane),
+		quantiser: wire.Quantiser{Precision: cfg.Precision, Quaternion: cfg.Rotation == "quaternion"},
+		rules:     spec.Rules.bind(), env: spec.Env,
+		log:       spec.Log.With().Str("room", spec.ID).Logger(),
+		seed:      rand.NewPCG(spec.Seed, spec.Seed),
+		permanent: spec.Permanent, private: spec.Private, stale: true,
+		byID: map[string]*Player{},
+	}
+	r.state, r.rand = r.rules.newState(), rand.New(r.seed)
+	r.props.room, r.metadata.room = r, r
+	r.zones = r.ground.zones(cfg.Zones)
+	// Only a command or an input says what its sender saw.
+	if cfg.Rewind > 0 && (r.rules.input != nil || len(r.rules.commands) > 0) {
+		r.rewindLen = int(r.ticks(cfg.Rewind)) + r.stride() + 1
+	}
+	replication := sync.Options{
+		TickRate: r.tickRate, SendRate: cfg.sendRate(r.tickRate), Budget: wire.MaxDatagram,
+		FarRadius: cfg.View.FarRadius / cfg.Precision, FarRate: cfg.View.FarRate,
+	}
+	if cfg.Bandwidth > 0 {
+		replication.Budget = cfg.Bandwidth / replication.SendRate
+	}
+	r.table = sync.NewTable(replication)
+	space := cfg.space()
+	space.Custom = r.rules.index
+	var err error
+	r.space, err = aoi.New(space)
+	return r, err
+}
+
+// Step runs one tick.
+func (d *Driver) Step() {
+	r := d.r
+	if r.closed {
+		return
+	}
+	r.guard(r.step)
+	r.settle()
+}
+
+func (r *Room) step() {
+	r.tick++
+	for _, p := range r.players {
+		r.receive(p)
+	}
+	r.expire()
+	r.settle()
+
+	r.runEvents()
+	r.runSensors()
+	if r.rules.tick != nil {
+		r.hook(func() { r.rules.tick(r) })
+	}
+	if r.settle(); r.closed {
+		return
+	}
+
+	changed, propsChanged := r.commit()
+	r.updateViews(propsChanged)
+	r.deliverOutbox()
+	for _, p := range r.players {
+		r.send(p)
+	}
+	r.tidy(changed)
+
+	changed = slices.DeleteFunc(changed, func(e *Entity) bool { return e.id == 0 })
+	for _, handle := range r.rules.updated {
+		r.hook(func() { handle(r, changed) })
+	}
+	clear(changed)
+	r.spare = changed[:0]
+}
+
+// Do runs f as if it were a hook, and returns its error or why the room is closed.
+func (d *Driver) Do(f func(*Room) error) error {
+	r := d.r
+	err, ran := error(nil), false
+	r.hook(func() { err, ran = f(r), true })
+	r.settle()
+	if !ran {
+		return r.closing
+	}
+	return err
+}
+
+// Close makes every player leave with the reason, and runs the close hook.
+func (d *Driver) Close(reason *Error) {
+	d.r.closeWith(reason)
+	d.r.settle()
+}
+
+// Closed reports whether the room has closed.
+func (d *Driver) Closed() bool { return d.r.closed }
+
+// hook runs game code, unless the room is closing.
+func (r *Room) hook(f func()) {
+	if r.closing == nil {
+		r.guard(f)
+	}
+}
+
+// guard turns a panic into the closing of the room, whose state can no longer be trusted.
+func (r *Room) guard(f func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			_ = r.fault("panic: %v\n%s", cause, debug.Stack())
+			r.env.Refused(wire.RoomFailed)
+			r.closeWith(problem(wire.RoomFailed, "the room's code failed; the server's log has the cause"))
+		}
+	}()
+	f()
+}
+
+// settle carries out what hooks asked for but could not do while they ran: leaves, and closing.
+func (r *Room) settle() {
+	if r.closed {
+		return
+	}
+	for i := 0; i < len(r.leaving); i++ {
+		r.leave(r.leaving[i], r.leaving[i].leaving)
+	}
+	clear(r.leaving)
+	r.leaving = r.leaving[:0]
+	if r.closing != nil {
+		r.close()
+	} else if r.stale {
+		r.stale = false
+		r.env.Publish(r.info())
+	}
+}
+
+func (r *Room) close() {
+	// Newest first, so that the host does not change for each.
+	for len(r.players) > 0 {
+		r.leave(r.players[len(r.players)-1], r.closing)
+	}
+	if r.rules.close != nil {
+		r.guard(func() { r.rules.close(r) })
+	}
+	r.closed = true
+	r.env.Closed()
+}
+
+// expire frees seats that were held for too long, and closes a room that was empty for too long.
+func (r *Room) expire() {
+	for _, p := range r.players {
+		if p.expires != 0 && r.tick >= p.expires {
+			p.evict(problem(wire.Expired, "the seat was held for %v, and its player did not come back", r.config.Reconnect))
+		}
+	}
+	if len(r.byID) > 0 || r.permanent {
+		r.emptySince = r.tick
+	} else if r.tick-r.emptySince > r.ticks(r.config.EmptyTimeout) {
+		r.Close("the room was empty")
+	}
+}

@@ -1,0 +1,119 @@
+package room
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// event is a post from elsewhere or the outcome of a job, waiting for the next tick.
+type event struct {
+	Name    string       `json:"name"`
+	Payload wire.Payload `json:"payload,omitzero"`
+
+	Job     bool         `json:"job,omitempty"`
+	Result  wire.Payload `json:"result,omitzero"`
+	Failure *Error       `json:"failure,omitempty"`
+}
+
+// Post runs the OnEvent handler of a name in another room, on that room's next tick. Posts from one room
+// to another keep their order. It fails if there is no such room or its group is swamped; a post
+// that the room then cannot take, because it has closed or has 4,096 waiting, is logged.
+func (r *Room) Post(roomID, name string, data any) error {
+	payload, err := r.encode("post "+name, data)
+	if err != nil {
+		return err
+	}
+	if err := r.env.Post(roomID, name, payload); err != nil {
+		return r.fault("post %.80q: %w", name, err)
+	}
+	return nil
+}
+
+// Deliver queues a post for the next tick.
+func (d *Driver) Deliver(name string, payload wire.Payload) error {
+	r := d.r
+	switch {
+	case r.closing != nil:
+		return r.closing
+	case r.rules.events[name] == nil:
+		return r.refuse(wire.UnknownCommand, "room type %s has no OnEvent handler %.80q", r.typeName, name)
+	case len(r.events) >= maxEvents:
+		return r.refuse(wire.Overloaded, "room %q has the limit of %d posts waiting", r.id, maxEvents)
+	}
+	r.events = append(r.events, event{Name: name, Payload: payload})
+	return nil
+}
+
+// Start runs the OnJob work of a name, with an input, off the tick. A room may have 256 jobs running.
+// A job started in the Leave or Close hook runs too, and a closing world waits for it.
+func (r *Room) Start(name string, input any) error {
+	job, known := r.rules.jobs[name]
+	if !known {
+		return r.fault("job %.80q has no OnJob handler", name)
+	}
+	// Jobs of leave hooks save what would otherwise be lost, and the seats bound them.
+	if r.jobs >= maxJobs && r.closing == nil {
+		return r.fault("job %q: the room has the limit of %d jobs running", name, maxJobs)
+	}
+	payload, err := r.encode("job "+name, input)
+	if err != nil {
+		return err
+	}
+	r.jobs++
+	r.env.Start(func(ctx context.Context) func() {
+		result, err := job.run(ctx, payload)
+		return func() {
+			if r.jobs--; !r.closed {
+				r.events = append(r.events, event{Name: name, Payload: payload, Job: true, Result: result, Failure: AsError(err)})
+			} else if err != nil {
+				_ = r.fault("job %q failed after its room had closed: %w", name, err)
+			}
+		}
+	})
+	return nil
+}
+
+func (j job) run(ctx context.Context, input wire.Payload) (result wire.Payload, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	out, err := j.work(ctx, input)
+	if err != nil {
+		return result, err
+	}
+	return wire.PayloadOf(out)
+}
+
+func (r *Room) runEvents() {
+	events := r.events
+	r.events = nil
+	for i := range events {
+		r.runEvent(&events[i])
+	}
+	r.runTimers()
+}
+
+func (r *Room) runEvent(ev *event) {
+	var err error
+	job, handle := r.rules.jobs[ev.Name], r.rules.events[ev.Name]
+	switch {
+	case ev.Job && job.done != nil:
+		var failure error
+		if ev.Failure != nil {
+			failure = ev.Failure
+		}
+		r.hook(func() { err = job.done(r, ev.Payload, ev.Result, failure) })
+	case !ev.Job && handle != nil:
+		r.hook(func() { err = handle(r, ev.Payload) })
+	default:
+		err = problem(wire.UnknownCommand, "it was saved by code that had a handler for it, and this has none")
+	}
+	if err != nil {
+		_ = r.fault("event %q: %w", ev.Name, err)
+	}
+}

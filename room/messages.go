@@ -1,0 +1,180 @@
+package room
+
+import (
+	"slices"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// message waits in the outbox until views are up to date, so that an entity's
+// enter comes before anything that it says. At most one of its audiences is set; none means the room.
+type message struct {
+	op []byte
+
+	to       *Player
+	near     *Entity
+	zone     string
+	audience []*Player // fixed; never nil once set
+
+	// sender and command are set on one that is relayed for a client.
+	sender  *Player
+	command uint64
+}
+
+func (m *message) reaches(p *Player) bool {
+	switch {
+	case m.to != nil:
+		return p == m.to
+	case p == m.sender:
+		return false
+	case m.near != nil:
+		return p.sees(m.near)
+	case m.zone != "":
+		return p.zone == m.zone
+	case m.audience != nil:
+		return slices.Contains(m.audience, p)
+	}
+	return true
+}
+
+// Send sends the player a message. Data is raw if it is a []byte, and JSON otherwise.
+// It fails if the data cannot be encoded or is over the message_size limit.
+func (p *Player) Send(name string, data any) error { return p.room.queue(name, data, message{to: p}) }
+
+// Broadcast sends every player a message, as Player.Send does.
+func (r *Room) Broadcast(name string, data any) error { return r.queue(name, data, message{}) }
+
+// SendToWatchers sends a message, as Player.Send does, to the entity's own player and to those who see
+// it at the end of this tick. If it is removed first, it goes to those who saw it at the end of the last.
+func (e *Entity) SendToWatchers(name string, data any) error {
+	if e.removed {
+		return nil
+	}
+	return e.room.queue(name, data, message{near: e})
+}
+
+func (r *Room) queue(name string, data any, m message) error {
+	if !wire.ValidName(name, wire.MaxKey) {
+		return r.fault("message name %.80q must be 1 to %d printable characters", name, wire.MaxKey)
+	}
+	payload, err := r.encode("message "+name, data)
+	if err != nil {
+		return err
+	}
+	m.op = wire.AppendOp(nil, &wire.Op{Code: wire.OpMessage, Text: name, Payload: payload})
+	r.outbox = append(r.outbox, m)
+	return nil
+}
+
+// encode makes a payload of a value from game code.
+func (r *Room) encode(what string, v any) (wire.Payload, error) {
+	payload, err := wire.PayloadOf(v)
+	if size := len(payload.Data); size > r.limits.MessageSize {
+		err = r.refuse(wire.TooLarge, "it is %d bytes, and limits.message_size is %d", size, r.limits.MessageSize)
+	}
+	if err != nil {
+		return wire.Payload{}, r.fault("%s: %w", what, err)
+	}
+	return payload, nil
+}
+
+func replyOp(command uint64, payload wire.Payload, err error) []byte {
+	op := wire.Op{Code: wire.OpReply, Command: command, Payload: payload}
+	if e := AsError(err); e != nil {
+		op.Reason, op.Text, op.Payload = e.Code, e.Message, wire.Payload{}
+	}
+	return wire.AppendOp(nil, &op)
+}
+
+func (p *Player) reply(command uint64, payload wire.Payload, err error) {
+	p.room.outbox = append(p.room.outbox, message{op: replyOp(command, payload, err), to: p})
+}
+
+// relay passes on a client's message that no handler takes.
+func (r *Room) relay(p *Player, c *wire.Command) error {
+	targets := wire.TargetNames()
+	if int(c.Target) >= len(targets) {
+		return r.refuse(wire.BadCommand, "there is no target %d", c.Target)
+	}
+	if target := targets[c.Target]; r.config.Relay != nil && !slices.Contains(r.config.Relay, target) {
+		return r.refuse(wire.NotAllowed, "room type %s has no command %q, and %s is not in its relay", r.typeName, c.Name, target)
+	}
+	m := message{sender: p, command: c.Number}
+	switch c.Target {
+	case wire.ToNearby:
+		if m.near = p.Entity(); m.near == nil {
+			return r.refuse(wire.NotAllowed, "nobody is near a spectator")
+		}
+	case wire.ToZone:
+		if r.updateZone(p) {
+			r.announce(p)
+		}
+		if m.zone = p.zone; m.zone == "" {
+			return r.refuse(wire.NotAllowed, "the player is in no zone")
+		}
+	case wire.ToPlayer:
+		if m.to = r.Player(c.Player); m.to == nil {
+			return r.refuse(wire.PlayerNotFound, "player %.80q is not in the room", c.Player)
+		}
+	case wire.ToRoom:
+	}
+	m.op = wire.AppendOp(nil, &wire.Op{Code: wire.OpMessage, Text: c.Name, Player: p.ID(), Name: p.Name(), Payload: c.Payload})
+	r.outbox = append(r.outbox, m)
+	return nil
+}
+
+// fixAudience settles who gets the waiting messages of an entity that is about to be removed.
+func (r *Room) fixAudience(e *Entity) {
+	var audience []*Player
+	for i := range r.outbox {
+		m := &r.outbox[i]
+		if m.near != e {
+			continue
+		}
+		if audience == nil {
+			audience = slices.DeleteFunc(append([]*Player{}, r.players...), func(p *Player) bool { return !p.sees(e) })
+		}
+		m.near, m.audience = nil, audience
+	}
+}
+
+func (r *Room) deliverOutbox() {
+	for i := range r.outbox {
+		m, busy := &r.outbox[i], 0
+		recipients := r.players
+		if m.to != nil {
+			recipients = []*Player{m.to}
+		}
+		for _, p := range recipients {
+			if p.status == seated && m.reaches(p) && !p.deliver(m) {
+				busy++
+			}
+		}
+		if busy > 0 && m.sender.status == seated {
+			err := r.refuse(wire.RecipientBusy, "%d of the recipients have too much unread, and did not get the message", busy)
+			m.sender.deliver(&message{op: replyOp(m.command, wire.Payload{}, err)})
+		}
+	}
+	clear(r.outbox)
+	r.outbox = r.outbox[:0]
+}
+
+// deliver reports false if a relayed message is turned away. Relayed messages may fill half of a
+// backlog, and one sender's a sixteenth, so no player can get another dropped or crowd others out.
+func (p *Player) deliver(m *message) bool {
+	r, q := p.room, &p.replay
+	limit, size := r.limits.Backlog, costOf(m.op)
+	if m.sender != nil {
+		if own := q.relayed[m.sender]; q.size+size > limit/2 || own > 0 && own+size > limit/16 {
+			return false
+		}
+	}
+	if q.size+size > limit && !q.overflowed {
+		q.overflowed = true
+		p.evict(AsError(r.refuse(wire.Backlog, "over limits.backlog, %d bytes, of messages went unread", limit)))
+	}
+	if !q.overflowed {
+		q.add(m.op, m.sender)
+	}
+	return true
+}

@@ -1,0 +1,181 @@
+package room
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/vicinity-runtime/vicinity/aoi"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/sync"
+)
+
+// Identity is who a player is, as authentication found.
+type Identity struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Claims are those of the player's token, or whatever the game's own hook put here.
+	Claims map[string]any `json:"claims,omitempty"`
+	// Rooms, unless empty, lists all that the client may join: "TYPE" for any room of a type, "TYPE/ID" for one.
+	Rooms []string `json:"rooms,omitempty"`
+}
+
+// MayJoin reports whether Rooms allows a room.
+func (i Identity) MayJoin(roomType, id string) bool {
+	return len(i.Rooms) == 0 || slices.Contains(i.Rooms, roomType) || slices.Contains(i.Rooms, roomType+"/"+id)
+}
+
+type status uint8
+
+const (
+	reserved status = iota
+	seated
+	gone
+)
+
+// Player is a seat in a room. It outlives a dropped connection for the config's
+// reconnect time. After the player has left it can still be read, and acting on it does nothing.
+type Player struct {
+	room   *Room
+	status status
+	// body is the entity, or a spectator's camera.
+	body *Entity
+	view aoi.Sensor
+
+	// The attachment. All are unset while there is no connection.
+	link    Link
+	epoch   uint64
+	watcher *sync.Watcher
+	// fresh says that the first frame has yet to be sent.
+	fresh bool
+	// ops are for the next frame.
+	ops []byte
+	// owed says that the client waits for a snapshot to acknowledge what it sent.
+	owed bool
+
+	movement
+	replay   replay
+	commands uint64
+	// waiting are commands that came while a transfer was under way.
+	waiting      wire.Batch
+	commandQuota quota
+	byteQuota    quota
+	seen         uint64
+
+	transferring bool
+	// expires is the tick on which a held seat is freed, or 0 if it is not being held.
+	expires  uint64
+	leaving  *Error
+	zone     string
+	occupant Occupant
+	arrival  Applicant
+	props    map[string]json.RawMessage // from the client, until there is an entity for them
+}
+
+// ID returns the player's id, which is the same in every room.
+func (p *Player) ID() string { return p.arrival.Identity.ID }
+
+// Name returns the player's name.
+func (p *Player) Name() string { return p.arrival.Identity.Name }
+
+// Claims returns the claims of the player's token, or nil for a guest. They are shared: do not change them.
+func (p *Player) Claims() map[string]any { return p.arrival.Identity.Claims }
+
+// JoinData returns the data that the client sent with its join. It is the client's claim.
+func (p *Player) JoinData() Data { return Data{wire.Payload{Data: p.arrival.Data}} }
+
+// Carried returns the Data of the Transfer that brought the player. No client can set it.
+func (p *Player) Carried() Data { return Data{p.arrival.Carried} }
+
+// Spectator reports whether the player has a camera instead of an entity.
+func (p *Player) Spectator() bool { return p.arrival.Spectate }
+
+// Entity returns the player's avatar: nil for a spectator, and during Admit.
+func (p *Player) Entity() *Entity {
+	if p.Spectator() {
+		return nil
+	}
+	return p.body
+}
+
+// Connected is false while the seat is being held, and after the player has left.
+func (p *Player) Connected() bool { return p.status == seated && p.expires == 0 }
+
+// LastInput returns the number of the last pose or input applied.
+func (p *Player) LastInput() uint64 { return p.input }
+
+// Zone returns the name of the zone that the player is in, or "".
+func (p *Player) Zone() string { return p.zone }
+
+// Nearby returns the entities in the player's view at the end of the last tick, oldest first.
+func (p *Player) Nearby() []*Entity {
+	if p.status != seated {
+		return nil
+	}
+	return p.room.sorted(p.room.space.View(p.view, nil))
+}
+
+func (p *Player) sees(e *Entity) bool { return p.body == e || p.room.space.Sees(p.view, e.index) }
+
+// Kick makes the player leave once the running hook has returned. The client is given the reason.
+func (p *Player) Kick(reason string) { p.evict(&Error{Code: wire.Kicked, Message: reason}) }
+
+func (p *Player) evict(reason *Error) {
+	if p.status == seated && p.leaving == nil {
+		p.leaving = reason
+		p.room.leaving = append(p.room.leaving, p)
+	}
+}
+
+// Destination is where Player.Transfer sends a player.
+type Destination struct {
+	// Type is the room type. With an ID that room is joined, and created if need be; without, any room
+	// of the type that has a seat and whose metadata matches Filter, or else a new one.
+	Type, ID string
+	Filter   map[string]any
+	// Options and Private apply if a room has to be created.
+	Options any
+	Private bool
+	// Spawn names a spawn area there.
+	Spawn string
+	// Data becomes Player.Carried there.
+	Data any
+}
+
+// Transfer moves the player to another room over the same connection: a seat is reserved there,
+// the player leaves here with the reason "moved", and joins there. If the other room refuses,
+// the player stays and TransferFailed runs. Until one or the other, its commands and inputs wait
+// and further calls do nothing. Client props go along if the other room allows them.
+func (p *Player) Transfer(to Destination) error {
+	r := p.room
+	if p.status != seated || p.transferring || p.leaving != nil || p.occupant == nil {
+		return nil
+	}
+	join := wire.Join{RoomType: to.Type, ID: to.ID, Private: to.Private, Spawn: to.Spawn, Spectate: p.Spectator()}
+	props := map[string]json.RawMessage{}
+	for _, key := range r.config.ClientProps {
+		if value := p.body.props.values[key]; value != nil {
+			props[key] = value
+		}
+	}
+	carried, err := wire.PayloadOf(to.Data)
+	// Going through JSON gives a filter's numbers the type that they have in metadata.
+	err = errors.Join(err, recode(to.Filter, &join.Filter), recode(to.Options, &join.Options), recode(props, &join.Props))
+	if err != nil {
+		return r.fault("Transfer: %w", err)
+	}
+	if size := len(carried.Data); size > r.limits.MessageSize {
+		return r.fault("Transfer: the data is %d bytes, and limits.message_size is %d", size, r.limits.MessageSize)
+	}
+	p.transferring = true
+	p.occupant.Transfer(Applicant{Identity: p.arrival.Identity, Join: join, Transferred: true, Carried: carried})
+	return nil
+}
+
+func recode(from, to any) error {
+	data, err := wire.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, to)
+}

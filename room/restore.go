@@ -1,0 +1,153 @@
+package room
+
+import (
+	"container/heap"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Restore makes a room from what Driver.Save returned. No hook runs. Each of its players needs
+// Driver.Occupy and then Attach or Detach. Of spec, what the saved room has of its own is not used.
+func Restore(spec Spec, data []byte) (*Driver, error) {
+	var s saved
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("saved room %q: %w", spec.ID, err)
+	}
+	r, err := newRoom(spec)
+	if err != nil {
+		return nil, err
+	}
+	r.guard(func() { err = r.restore(&s) })
+	if r.closing != nil {
+		err = r.closing
+	}
+	if err != nil {
+		return nil, fmt.Errorf("saved room %q: %w", spec.ID, err)
+	}
+	r.settle()
+	return &Driver{r}, nil
+}
+
+// Occupy returns the restored player with an id, or nil, and says who holds the seat now.
+func (d *Driver) Occupy(id string, o Occupant) *Player {
+	p := d.r.Player(id)
+	if p != nil {
+		p.occupant = o
+	}
+	return p
+}
+
+func (r *Room) restore(s *saved) error {
+	if s.Type != r.typeName {
+		return fmt.Errorf("it is of room type %s, not %s", s.Type, r.typeName)
+	}
+	r.tick, r.emptySince, r.lastEntity, r.timers.last = s.Tick, s.EmptySince, s.LastEntity, s.LastTimer
+	r.timeShift = s.Now - r.Now()
+	r.permanent, r.private, r.locked = s.Permanent, s.Private, s.Locked
+	r.events, r.restored = s.Events, true
+	r.props.load(s.Props)
+	r.metadata.load(s.Metadata)
+	if err := errors.Join(r.seed.UnmarshalBinary(s.Rand), json.Unmarshal(s.State, r.state)); err != nil {
+		return err
+	}
+	for _, t := range s.Timers {
+		heap.Push(&r.timers, t)
+	}
+	for i := range s.Entities {
+		if err := r.restoreEntity(&s.Entities[i]); err != nil {
+			return err
+		}
+	}
+	r.spawned = len(r.entities)
+	for i := range s.Players {
+		r.restorePlayer(&s.Players[i])
+	}
+	for i := range s.Entities {
+		if err := r.restoreRelations(&s.Entities[i]); err != nil {
+			return err
+		}
+	}
+	for _, ev := range s.Sensed {
+		if r.rules.sense != nil {
+			r.sensed = append(r.sensed, sensorEvent{r.Entity(ev.Owner).sensor(ev.Sensor), r.resolve(ev.Entity), ev.Entered})
+		}
+	}
+	return nil
+}
+
+// load takes props that were within the limits when they were saved.
+func (p *Props) load(values map[string]json.RawMessage) {
+	p.values = values
+	for key, value := range values {
+		p.size += propSize(key, value)
+	}
+}
+
+func (r *Room) restoreEntity(s *savedEntity) error {
+	if !r.config.fits(s.Position) {
+		return fmt.Errorf("entity %d at %v is too far out for precision %v", s.ID, s.Position, r.config.Precision)
+	}
+	e := r.addEntity(s.ID, s.Kind, s.Position)
+	e.rotation, e.velocity, e.teleports, e.maxSpeed = s.Rotation, s.Velocity, s.Teleports, s.MaxSpeed
+	e.props.load(s.Props)
+	e.private.load(s.Private)
+	for _, sample := range s.Past[max(0, len(s.Past)-r.rewindLen):] {
+		e.past.add(sample, r.rewindLen)
+	}
+	return e.SetPriority(s.Priority)
+}
+
+func (r *Room) restorePlayer(s *savedPlayer) {
+	p := &Player{
+		room: r, arrival: s.Arrival, seen: s.Seen, commands: s.Commands, expires: s.Expires,
+		commandQuota: s.CommandQuota, byteQuota: s.ByteQuota,
+		movement: movement{input: s.Input, corrections: s.Corrections, acked: s.Acked, allowance: s.Allowance},
+		replay:   replay{dropped: s.Received},
+	}
+	for _, op := range s.Messages {
+		p.replay.add(op, nil)
+	}
+	r.list(p)
+	if p.Spectator() {
+		r.seat(p, r.addEntity(0, PlayerKind, s.Camera))
+	} else {
+		r.spawned--
+		r.seat(p, r.Entity(s.Entity))
+	}
+	r.updateZone(p)
+}
+
+// restoreRelations needs every entity and player to be there.
+func (r *Room) restoreRelations(s *savedEntity) error {
+	e := r.Entity(s.ID)
+	e.SetVisibility(s.Visibility)
+	for _, p := range r.players {
+		if v, ok := s.VisibilityFor[p.ID()]; ok {
+			e.SetVisibilityFor(p, v)
+		}
+	}
+	for _, saved := range s.Sensors {
+		if err := e.SetSensor(saved.Name, saved.Radius); err != nil {
+			return err
+		}
+		sensor := e.sensor(saved.Name)
+		for _, member := range saved.Members {
+			sensor.members = append(sensor.members, r.resolve(member))
+		}
+		sensor.pin(slices.Clone(sensor.members))
+	}
+	return nil
+}
+
+func (r *Room) resolve(ref reference) *Entity {
+	if e := r.Entity(ref.ID); e != nil {
+		return e
+	}
+	e := r.tombstone(ref.ID, ref.Kind)
+	if e.position = ref.Position; ref.Player != nil {
+		e.player = &Player{room: r, status: gone, body: e, arrival: Applicant{Identity: *ref.Player}}
+	}
+	return e
+}

@@ -1,0 +1,219 @@
+// Package room is what a game's rules are written against: a [Type] with hooks,
+// and the [Room], [Player] and [Entity] that the hooks are given.
+//
+// Every hook of a room runs on one goroutine, so game code needs no locks, and
+// must not keep these values for use on another. A method that can fail returns
+// an error and also logs it, so a game may drop the ones that it does not expect.
+//
+// [Driver] and the types that it names are plumbing for packages world and roomtest.
+package room
+
+import (
+	"cmp"
+	"encoding/json"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vicinity-runtime/vicinity/aoi"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/sync"
+)
+
+// Room is one running room, as game code sees it.
+type Room struct {
+	id, typeName string
+	config       Config
+	limits       Limits
+	tickRate     int
+	ground       ground
+	quantiser    wire.Quantiser
+	rules        *rules
+	env          Environment
+	log          zerolog.Logger
+
+	state any
+	tick  uint64
+	// timeShift keeps Now steady when a room is restored at another tick rate.
+	timeShift time.Duration
+	seed      *rand.PCG
+	rand      *rand.Rand
+	props     Props
+	metadata  Props
+
+	permanent, private, locked bool
+	// stale says that Info has changed since it was published.
+	stale      bool
+	emptySince uint64
+	closing    *Error
+	closed     bool
+
+	space      *aoi.Space
+	table      *sync.Table
+	entities   []*Entity // by id
+	byIndex    []*Entity // by aoi handle, until the update after their removal
+	lastEntity EntityID
+	spawned    int
+	changed    []*Entity
+	spare      []*Entity // last tick's changed, for reuse
+	ruled      []*Entity // those with a visibility rule
+
+	sensors []*sensor // by aoi handle
+	sensed  []sensorEvent
+	// restored says that no update has run since the room was restored.
+	restored bool
+
+	players    []*Player          // seated, longest-present first
+	byID       map[string]*Player // seated or reserved
+	spectators int                // of byID
+	leaving    []*Player
+	host       *Player
+	zones      []zone
+
+	outbox    []message
+	timers    timers
+	events    []event
+	jobs      int
+	frame     []byte
+	report    wire.Report
+	rewindLen int
+}
+
+// ID returns the room's id.
+func (r *Room) ID() string { return r.id }
+
+// Type returns the name of the room's type.
+func (r *Room) Type() string { return r.typeName }
+
+// Config returns the settings of the room's type. Its maps and slices are shared: do not change them.
+func (r *Room) Config() Config { return r.config }
+
+// Tick returns the number of the running tick or, between ticks, of the last one.
+func (r *Room) Tick() uint64 { return r.tick }
+
+// Dt returns the length of a tick in seconds.
+func (r *Room) Dt() float64 { return 1 / float64(r.tickRate) }
+
+// Now returns room time: the length of the ticks so far.
+func (r *Room) Now() time.Duration {
+	rate := uint64(r.tickRate)
+	return r.timeShift + time.Duration(r.tick/rate)*time.Second + time.Duration(r.tick%rate)*time.Second/time.Duration(rate)
+}
+
+// ticks rounds up.
+func (r *Room) ticks(d time.Duration) uint64 {
+	return uint64((d*time.Duration(r.tickRate) + time.Second - 1) / time.Second)
+}
+
+// Rand returns the room's own generator, which is seeded in tests and saved with the room.
+func (r *Room) Rand() *rand.Rand { return r.rand }
+
+// Log returns a logger that names the room.
+func (r *Room) Log() *zerolog.Logger { return &r.log }
+
+// Players yields the players and spectators, longest-present first.
+func (r *Room) Players() iter.Seq[*Player] { return slices.Values(r.players) }
+
+// PlayerCount returns how many Players yields.
+func (r *Room) PlayerCount() int { return len(r.players) }
+
+// Player returns the player with an id, or nil.
+func (r *Room) Player(id string) *Player {
+	if p := r.byID[id]; p != nil && p.status == seated {
+		return p
+	}
+	return nil
+}
+
+// Host returns the longest-present player who is no spectator, or nil.
+func (r *Room) Host() *Player { return r.host }
+
+// Entities yields every entity, oldest first. The loop may spawn and remove them.
+func (r *Room) Entities() iter.Seq[*Entity] {
+	return func(yield func(*Entity) bool) {
+		for _, e := range r.entities {
+			if !e.removed && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Entity returns the entity with an id, or nil if there is none now.
+func (r *Room) Entity(id EntityID) *Entity {
+	i, found := slices.BinarySearchFunc(r.entities, id, func(e *Entity, id EntityID) int { return cmp.Compare(e.id, id) })
+	if !found || r.entities[i].removed {
+		return nil
+	}
+	return r.entities[i]
+}
+
+// Within returns the entities within a radius of a point, oldest first, whatever their visibility.
+func (r *Room) Within(at Vec, radius float64) []*Entity {
+	found, err := r.space.Query(aoi.Vec(at), radius, nil)
+	if err != nil {
+		_ = r.fault("Within: %w", err)
+	}
+	return r.sorted(found)
+}
+
+func (r *Room) sorted(indexes []aoi.Entity) []*Entity {
+	entities := make([]*Entity, 0, len(indexes))
+	for _, index := range indexes {
+		if e := r.byIndex[index]; !e.removed {
+			entities = append(entities, e)
+		}
+	}
+	slices.SortFunc(entities, byAge)
+	return entities
+}
+
+func byAge(a, b *Entity) int { return cmp.Compare(a.id, b.id) }
+
+// Props returns the props of the room, which every player has.
+func (r *Room) Props() *Props { return &r.props }
+
+// Metadata returns what listings show of the room, and what filters match.
+func (r *Room) Metadata() *Props { return &r.metadata }
+
+// SetLocked refuses new players, or admits them again.
+func (r *Room) SetLocked(locked bool) { r.locked, r.stale = locked, true }
+
+// SetPrivate keeps the room out of listings and matchmaking, so that it can be joined only by its id.
+func (r *Room) SetPrivate(private bool) { r.private, r.stale = private, true }
+
+// Close closes the room once the running hook has returned. Players are given the reason.
+func (r *Room) Close(reason string) { r.closeWith(&Error{Code: wire.RoomClosed, Message: reason}) }
+
+func (r *Room) closeWith(reason *Error) {
+	if r.closing == nil {
+		r.closing = reason
+	}
+}
+
+// Info describes a room from outside.
+type Info struct {
+	ID, Type string
+	// Players and Spectators count held and reserved seats too.
+	Players, Spectators int
+	MaxPlayers          int
+	Locked, Private     bool
+	// Metadata is shared: do not change it.
+	Metadata map[string]any
+}
+
+func (r *Room) info() Info {
+	info := Info{
+		ID: r.id, Type: r.typeName, Players: len(r.byID) - r.spectators, Spectators: r.spectators,
+		MaxPlayers: r.config.MaxPlayers, Locked: r.locked, Private: r.private, Metadata: map[string]any{},
+	}
+	if whole := r.metadata.whole(); whole != nil {
+		if err := json.Unmarshal(whole, &info.Metadata); err != nil {
+			_ = r.fault("metadata: %w", err)
+		}
+	}
+	return info
+}

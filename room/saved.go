@@ -1,0 +1,85 @@
+package room
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// saved is a room as data. Views are not in it: a restored room works them out again.
+type saved struct {
+	Type       string                     `json:"type"`
+	Tick       uint64                     `json:"tick"`
+	Now        time.Duration              `json:"now"`
+	Rand       []byte                     `json:"rand"`
+	State      json.RawMessage            `json:"state"`
+	Props      map[string]json.RawMessage `json:"props,omitempty"`
+	Metadata   map[string]json.RawMessage `json:"metadata,omitempty"`
+	Permanent  bool                       `json:"permanent,omitempty"`
+	Private    bool                       `json:"private,omitempty"`
+	Locked     bool                       `json:"locked,omitempty"`
+	EmptySince uint64                     `json:"emptySince"`
+	LastEntity EntityID                   `json:"lastEntity"`
+	LastTimer  TimerID                    `json:"lastTimer"`
+	Entities   []savedEntity              `json:"entities,omitempty"`
+	Players    []savedPlayer              `json:"players,omitempty"`
+	Timers     []*timer                   `json:"timers,omitempty"`
+	Events     []event                    `json:"events,omitempty"`
+	Sensed     []savedSensed              `json:"sensed,omitempty"`
+}
+
+type savedEntity struct {
+	ID            EntityID                   `json:"id"`
+	Kind          string                     `json:"kind"`
+	Position      Vec                        `json:"position"`
+	Rotation      Rotation                   `json:"rotation,omitzero"`
+	Velocity      Vec                        `json:"velocity,omitzero"`
+	Teleports     uint8                      `json:"teleports,omitempty"`
+	MaxSpeed      float64                    `json:"maxSpeed,omitempty"`
+	Priority      float64                    `json:"priority"`
+	Props         map[string]json.RawMessage `json:"props,omitempty"`
+	Private       map[string]json.RawMessage `json:"private,omitempty"`
+	Visibility    Visibility                 `json:"visibility,omitempty"`
+	VisibilityFor map[string]Visibility      `json:"visibilityFor,omitempty"`
+	Sensors       []savedSensor              `json:"sensors,omitempty"`
+	Past          []sample                   `json:"past,omitempty"`
+}
+
+type savedSensor struct {
+	Name    string      `json:"name"`
+	Radius  float64     `json:"radius"`
+	Members []reference `json:"members,omitempty"`
+}
+
+type savedSensed struct {
+	Owner   EntityID  `json:"owner"`
+	Sensor  string    `json:"sensor"`
+	Entity  reference `json:"entity"`
+	Entered bool      `json:"entered"`
+}
+
+// reference names an entity. One that is removed comes with what a sensor event can still tell of it.
+type reference struct {
+	ID       EntityID  `json:"id"`
+	Kind     string    `json:"kind,omitempty"`
+	Position Vec       `json:"position,omitzero"`
+	Player   *Identity `json:"player,omitempty"`
+}
+
+type savedPlayer struct {
+	Arrival Applicant `json:"arrival"`
+	// Entity is 0 for a spectator, who has a Camera.
+	Entity       EntityID `json:"entity,omitempty"`
+	Camera       Vec      `json:"camera,omitzero"`
+	Input        uint64   `json:"input"`
+	Corrections  uint64   `json:"corrections"`
+	Acked        uint64   `json:"acked"`
+	Seen         uint64   `json:"seen"`
+	Commands     uint64   `json:"commands"`
+	Allowance    quota    `json:"allowance"`
+	CommandQuota quota    `json:"commandQuota"`
+	ByteQuota    quota    `json:"byteQuota"`
+	Expires      uint64   `json:"expires,omitempty"`
+	// Messages are the unacknowledged ones, after Received others.
+	Received uint64   `json:"received"`
+	Messages [][]byte `json:"messages,omitempty"`
+}

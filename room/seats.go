@@ -1,0 +1,291 @@
+package room
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// Applicant is someone who asks for a seat. It is plumbing.
+type Applicant struct {
+	Identity Identity `json:"identity"`
+	wire.Join
+	// Transferred says that game code sent the player, so that the request is trusted.
+	Transferred bool         `json:"transferred,omitempty"`
+	Carried     wire.Payload `json:"carried,omitzero"`
+}
+
+// Occupant is whoever holds a seat, across its connections. It is plumbing. No method may block or call the Driver.
+type Occupant interface {
+	// Left is called once, after the leave hook.
+	Left(reason *Error)
+	// Transfer asks for a seat elsewhere. Driver.Leave or Driver.TransferFailed must follow.
+	Transfer(Applicant)
+}
+
+// Link is a connection, as one attachment sees it. It is plumbing. No method may block, and sends copy their bytes.
+type Link interface {
+	// Receive returns what has arrived since the last call, valid until the next.
+	Receive() (reports, commands wire.Batch)
+	SendText(p []byte)
+	SendBinary(p []byte)
+	SendDatagram(p []byte)
+	// Close ends the connection. Driver.Detach must follow.
+	Close(code, message string)
+}
+
+// Attachment joins a connection to a seat. It is plumbing.
+type Attachment struct {
+	Link Link
+	// Epoch, Seat and Ref go into the joined message.
+	Epoch, Seat, Ref uint64
+	// Resumed says that the client has had this seat before, and Received of its messages.
+	Resumed  bool
+	Received uint64
+}
+
+// Reserve runs the admit hook and keeps a seat, until Seat or Leave.
+func (d *Driver) Reserve(a Applicant) (*Player, error) {
+	r := d.r
+	defer r.settle()
+	p := &Player{room: r, arrival: a}
+	if err := r.admit(p); err != nil {
+		return nil, AsError(err)
+	}
+	r.list(p)
+	return p, nil
+}
+
+func (r *Room) list(p *Player) {
+	r.byID[p.ID()], r.stale = p, true
+	if p.Spectator() {
+		r.spectators++
+	}
+}
+
+func (r *Room) admit(p *Player) (err error) {
+	cfg, a := &r.config, &p.arrival
+	_, knownSpawn := cfg.Spawn[a.Spawn]
+	switch {
+	case r.closing != nil:
+		return problem(wire.RoomClosed, "room %q has closed", r.id)
+	case r.byID[p.ID()] != nil:
+		return r.refuse(wire.AlreadyJoined, "the player is already in room %q", r.id)
+	case r.locked:
+		return r.refuse(wire.RoomLocked, "room %q is locked", r.id)
+	case a.Spectate && cfg.MaxSpectators == 0:
+		return r.refuse(wire.NotAllowed, "room type %s has no spectators: its max_spectators is 0", r.typeName)
+	case a.Spectate && r.spectators >= cfg.MaxSpectators:
+		return r.refuse(wire.RoomFull, "room %q has its max_spectators, %d", r.id, cfg.MaxSpectators)
+	case !a.Spectate && len(r.byID)-r.spectators >= cfg.MaxPlayers:
+		return r.refuse(wire.RoomFull, "room %q has its max_players, %d", r.id, cfg.MaxPlayers)
+	case a.Spawn != "" && !knownSpawn:
+		return r.refuse(wire.NotAllowed, "room type %s has no spawn named %.80q", r.typeName, a.Spawn)
+	}
+	if p.props, err = r.clientProps(a.Props, a.Transferred); err != nil {
+		return err
+	}
+	if _, err = (&Props{room: r}).check(p.props); err != nil {
+		r.env.Refused(AsError(err).Code)
+		return err
+	}
+	if r.rules.admit != nil {
+		r.hook(func() { err = r.rules.admit(p) })
+	}
+	if r.closing != nil {
+		return r.closing
+	}
+	return err
+}
+
+// Seat gives a reserved seat its entity and runs the join hook. Attach or Detach
+// must follow. If the hook turns the player out, the error says why, and o is not told.
+func (d *Driver) Seat(p *Player, o Occupant) error {
+	r := d.r
+	if r.closing != nil {
+		return r.closing
+	}
+	var id EntityID
+	if !p.Spectator() {
+		r.lastEntity++
+		id = r.lastEntity
+	}
+	r.seat(p, r.addEntity(id, PlayerKind, r.spawnPoint(p.arrival.Spawn)))
+	must(p.body.props.apply(p.props))
+	p.props, p.arrival.Props, p.arrival.Options, p.arrival.Filter = nil, nil, nil, nil
+	p.startMoving()
+	r.updateZone(p)
+	r.announce(p)
+	p.occupant = o
+	if r.rules.join != nil {
+		r.guard(func() { r.rules.join(p) })
+	}
+	if refusal := cmp.Or(p.leaving, r.closing); refusal != nil {
+		p.occupant = nil
+		r.settle()
+		return refusal
+	}
+	r.settle()
+	return nil
+}
+
+func (r *Room) seat(p *Player, body *Entity) {
+	p.status, p.body, body.player = seated, body, p
+	p.view = sure(r.space.AddSensor(body.index, r.config.View.sight()))
+	r.sensors = put(r.sensors, int(p.view), &sensor{watcher: p})
+	r.players = append(r.players, p)
+	for _, e := range r.ruled {
+		e.applyVisibility(p)
+	}
+	r.updateHost()
+}
+
+func (r *Room) spawnPoint(name string) Vec {
+	cfg := &r.config
+	if name == "" {
+		name = "default"
+	}
+	if area, ok := cfg.Spawn[name]; ok {
+		return area.random(r.rand)
+	}
+	if names := slices.Sorted(maps.Keys(cfg.Spawn)); len(names) > 0 {
+		return cfg.Spawn[names[r.rand.IntN(len(names))]].random(r.rand)
+	}
+	if cfg.Bounds == nil {
+		return Vec{}
+	}
+	middle := cfg.Bounds.Min.Add(cfg.Bounds.Max).Scale(0.5)
+	if r.ground.xy {
+		middle.Z = cfg.Bounds.Min.Z
+	} else {
+		middle.Y = cfg.Bounds.Min.Y
+	}
+	return middle
+}
+
+// Attach connects a seat, in place of any earlier connection. Joining and resuming
+// are this one path: the next frame states everything, and carries the messages that the client lacks.
+func (d *Driver) Attach(p *Player, a Attachment) error {
+	r := d.r
+	if p.status != seated {
+		return problem(wire.ResumeFailed, "the seat is gone")
+	}
+	if !p.replay.rewind(a.Received) {
+		return r.refuse(wire.ResumeFailed, "the client claims %d messages, which does not fit what it was sent", a.Received)
+	}
+	p.unlink()
+	p.link, p.epoch, p.watcher, p.fresh = a.Link, a.Epoch, r.table.NewWatcher(), true
+	p.link.SendText(wire.Control(wire.TypeJoined, a.Ref, r.joined(p, a)))
+	if p.expires != 0 {
+		if p.expires = 0; r.rules.reconnect != nil {
+			r.hook(func() { r.rules.reconnect(p) })
+		}
+	}
+	r.settle()
+	return nil
+}
+
+func (r *Room) joined(p *Player, a Attachment) wire.Joined {
+	cfg := &r.config
+	box := func(b Box) wire.Box { return wire.Box{Min: wire.Vec(b.Min), Max: wire.Vec(b.Max)} }
+	j := wire.Joined{
+		Epoch: a.Epoch, Seat: a.Seat, Resumed: a.Resumed, Commands: p.commands, Room: r.id, RoomType: r.typeName,
+		TickRate: r.tickRate, SendRate: cfg.sendRate(r.tickRate), Precision: cfg.Precision, Plane: cfg.Plane,
+		Rotation: cfg.Rotation, Movement: wire.MovementServer, ViewRadius: cfg.View.Radius, MaxSpeed: cfg.MaxSpeed,
+		Zones: map[string]wire.Box{},
+	}
+	if p.reportsPose() {
+		j.Movement = wire.MovementClient
+	}
+	if cfg.Bounds != nil {
+		j.Bounds = new(box(*cfg.Bounds))
+	}
+	for name, b := range cfg.Zones {
+		j.Zones[name] = box(b)
+	}
+	return j
+}
+
+// Detach holds a seat whose connection has dropped, for the config's reconnect time.
+func (d *Driver) Detach(p *Player) {
+	r := d.r
+	if p.status != seated || p.expires != 0 {
+		return
+	}
+	r.receive(p)
+	p.unlink()
+	if r.config.Reconnect == 0 {
+		p.evict(problem(wire.Expired, "the connection dropped, and the room holds no seats"))
+	} else if p.expires = r.tick + r.ticks(r.config.Reconnect) + 1; r.rules.disconnect != nil {
+		r.hook(func() { r.rules.disconnect(p) })
+	}
+	r.settle()
+}
+
+func (p *Player) unlink() { p.link, p.watcher, p.fresh, p.ops, p.waiting = nil, nil, false, nil, nil }
+
+// Leave frees a reserved or taken seat, after applying what its client has sent.
+func (d *Driver) Leave(p *Player, reason *Error) {
+	r := d.r
+	switch p.status {
+	case reserved:
+		r.unlist(p)
+	case seated:
+		r.receive(p)
+		p.evict(reason)
+	case gone:
+	}
+	r.settle()
+}
+
+// TransferFailed lets a player who was to be transferred go on here.
+func (d *Driver) TransferFailed(p *Player, reason error) {
+	r := d.r
+	if p.transferring = false; p.status == seated {
+		if r.rules.transferFailed != nil {
+			r.hook(func() { r.rules.transferFailed(p, reason) })
+		} else {
+			r.log.Warn().Str("player", p.ID()).Err(reason).Msg("transfer failed")
+		}
+	}
+	r.settle()
+}
+
+func (r *Room) unlist(p *Player) {
+	p.status, r.stale = gone, true
+	delete(r.byID, p.ID())
+	if p.Spectator() {
+		r.spectators--
+	}
+}
+
+func (r *Room) leave(p *Player, reason *Error) {
+	if p.status != seated {
+		return
+	}
+	p.leaving = reason
+	if r.rules.leave != nil {
+		r.guard(func() { r.rules.leave(p, reason.Code) })
+	}
+	if p.link != nil {
+		r.sendFarewell(p)
+		p.link.SendText(wire.Control(wire.TypeLeft, 0, wire.Left{Problem: wire.Problem(*reason), Epoch: p.epoch, Commands: p.commands}))
+		p.unlink()
+	}
+	r.players = slices.DeleteFunc(r.players, func(other *Player) bool { return other == p })
+	r.unlist(p)
+	p.replay = replay{}
+	r.sensors[p.view] = nil
+	for _, e := range r.ruled {
+		delete(e.visibilityFor, p)
+	}
+	r.guard(p.body.remove)
+	r.enterZone(p, "")
+	r.announce(p)
+	r.updateHost()
+	if p.occupant != nil {
+		p.occupant.Left(reason)
+	}
+}

@@ -1,0 +1,118 @@
+package room
+
+import (
+	"github.com/vicinity-runtime/vicinity/aoi"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// Type is the rules of a room type. Each room of it has one S, the game's
+// state, which must survive encoding/json for the room to be saved: keep ids in
+// it, not *Entity or *Player. Every hook is optional, runs on the room's own
+// goroutine, and takes the state first so that a method fits: Tick: (*Game).tick.
+//
+// A panic in a hook or handler closes its room with the code "room_failed".
+// Set a Type up before the world starts, and do not change it afterwards.
+type Type[S any] struct {
+	// Name is what clients join, and the key under rooms in the config file.
+	Name string
+
+	// Create runs first. An error refuses the room, and no other hook runs.
+	Create func(s *S, r *Room, options Data) error
+	// Admit may refuse a player, who has no entity yet and may still fail to arrive.
+	Admit func(s *S, r *Room, p *Player) error
+	// Join and Leave come as a pair. The player's entity exists in both. The reason is one of
+	// "left", "moved", "kicked", "expired", "replaced", "backlog", "resume_failed", "room_closed",
+	// "room_failed" and "shutdown".
+	Join  func(s *S, r *Room, p *Player)
+	Leave func(s *S, r *Room, p *Player, reason string)
+	// Disconnect runs when a seat starts being held for a dropped connection. Reconnect or Leave follows.
+	Disconnect func(s *S, r *Room, p *Player)
+	Reconnect  func(s *S, r *Room, p *Player)
+	// Move is for walls. It gets each position that a client reports or teleports to, once that
+	// has passed the config's checks, and returns where the entity really ends up.
+	Move func(s *S, r *Room, p *Player, to Vec) Vec
+	// Sense runs on the tick after an entity enters or leaves a sensor.
+	Sense func(s *S, r *Room, event Sensed)
+	// TransferFailed runs when Player.Transfer has left the player where it was.
+	TransferFailed func(s *S, r *Room, p *Player, err error)
+	// Tick runs once per tick, after commands, inputs, timers and sensor events.
+	Tick func(s *S, r *Room)
+	// Close runs last, after every Leave.
+	Close func(s *S, r *Room)
+
+	// Index, if set, replaces the index that the config's view.index names.
+	Index func(aoi.Config) aoi.Index
+
+	handlers handlers
+}
+
+// Rules is any *Type.
+type Rules interface {
+	// TypeName returns the Type's Name.
+	TypeName() string
+	bind() *rules
+}
+
+// TypeName returns t.Name.
+func (t *Type[S]) TypeName() string { return t.Name }
+
+// State returns the game state of a room of this type, or nil for a room of another.
+func (t *Type[S]) State(r *Room) *S {
+	s, _ := r.state.(*S)
+	return s
+}
+
+// Data is a value from outside the room: JSON, raw bytes or nothing.
+type Data struct{ payload wire.Payload }
+
+// Decode fills in a value as json.Unmarshal does, or a *[]byte from raw bytes. Nothing leaves it unchanged.
+func (d Data) Decode(into any) error { return d.payload.Decode(into) }
+
+// rules is a Type without its type parameter. A hook that the game left out is nil.
+type rules struct {
+	handlers
+	newState                    func() any
+	create                      func(*Room, Data) error
+	admit                       func(*Player) error
+	join, disconnect, reconnect func(*Player)
+	leave                       func(*Player, string)
+	move                        func(*Player, Vec) Vec
+	sense                       func(*Room, Sensed)
+	transferFailed              func(*Player, error)
+	tick, close                 func(*Room)
+	index                       func(aoi.Config) aoi.Index
+}
+
+func (t *Type[S]) bind() *rules {
+	forPlayer := func(hook func(*S, *Room, *Player)) func(*Player) {
+		return when(hook != nil, func(p *Player) { hook(t.State(p.room), p.room, p) })
+	}
+	forRoom := func(hook func(*S, *Room)) func(*Room) {
+		return when(hook != nil, func(r *Room) { hook(t.State(r), r) })
+	}
+	return &rules{
+		handlers:   t.handlers,
+		newState:   func() any { return new(S) },
+		create:     when(t.Create != nil, func(r *Room, d Data) error { return t.Create(t.State(r), r, d) }),
+		admit:      when(t.Admit != nil, func(p *Player) error { return t.Admit(t.State(p.room), p.room, p) }),
+		join:       forPlayer(t.Join),
+		disconnect: forPlayer(t.Disconnect),
+		reconnect:  forPlayer(t.Reconnect),
+		leave:      when(t.Leave != nil, func(p *Player, why string) { t.Leave(t.State(p.room), p.room, p, why) }),
+		move:       when(t.Move != nil, func(p *Player, to Vec) Vec { return t.Move(t.State(p.room), p.room, p, to) }),
+		sense:      when(t.Sense != nil, func(r *Room, e Sensed) { t.Sense(t.State(r), r, e) }),
+		transferFailed: when(t.TransferFailed != nil, func(p *Player, err error) {
+			t.TransferFailed(t.State(p.room), p.room, p, err)
+		}),
+		tick:  forRoom(t.Tick),
+		close: forRoom(t.Close),
+		index: t.Index,
+	}
+}
+
+func when[F any](set bool, hook F) (bound F) {
+	if set {
+		return hook
+	}
+	return bound
+}

@@ -1,0 +1,120 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// Config is the world section of the config file.
+type Config struct {
+	TickRate int `yaml:"tick_rate"`
+	// Groups is the number of tick goroutines; 0 means one per CPU.
+	Groups   int `yaml:"groups"`
+	MaxRooms int `yaml:"max_rooms"`
+}
+
+// Limits protects a world from its players and its game code. They are keys under limits in the config file.
+type Limits struct {
+	room.Limits `yaml:",inline"`
+	// RoomIDSize is the longest room id, in characters.
+	RoomIDSize int `yaml:"room_id_size"`
+	// RoomsPerPlayer is the most open rooms that one player's joins may have created.
+	RoomsPerPlayer int `yaml:"rooms_per_player"`
+	// GroupLoad is the share of its tick interval that a group may use before it refuses joins.
+	GroupLoad float64 `yaml:"group_load"`
+	// HookTime is how long a room may hold its group before the watchdog reports it.
+	HookTime time.Duration `yaml:"hook_time"`
+}
+
+// Options is everything that a world is made from. Start from DefaultOptions.
+type Options struct {
+	Config Config
+	Limits Limits
+	// Rooms holds the settings of room types by name. One that no entry of Types claims is a plain room.
+	Rooms map[string]room.Config
+	// Types is the game's code. A type with no entry in Rooms has room.DefaultConfig.
+	Types []room.Rules
+	Log   zerolog.Logger
+}
+
+// DefaultOptions returns a world with no room types and no log.
+func DefaultOptions() Options {
+	return Options{
+		Config: Config{TickRate: 20, MaxRooms: 10000},
+		Limits: Limits{
+			Limits:         room.DefaultLimits(),
+			RoomIDSize:     64,
+			RoomsPerPlayer: 16,
+			GroupLoad:      0.9,
+			HookTime:       5 * time.Second,
+		},
+		Log: zerolog.Nop(),
+	}
+}
+
+// Validate returns a *room.ConfigError, keyed from the top of the config file, for the first impossible setting.
+func (o Options) Validate() error {
+	for _, err := range []error{
+		within(o.Config.TickRate, 1, 240, "world", "tick_rate"),
+		within(o.Config.Groups, 0, 1024, "world", "groups"),
+		within(o.Config.MaxRooms, 1, 1_000_000, "world", "max_rooms"),
+		under(o.Limits.Validate(), "limits"),
+		within(o.Limits.RoomIDSize, madeUpIDSize, 1024, "limits", "room_id_size"),
+		within(o.Limits.RoomsPerPlayer, 1, 1_000_000, "limits", "rooms_per_player"),
+		within(o.Limits.GroupLoad, 0.05, 1, "limits", "group_load"),
+		within(o.Limits.HookTime, 10*time.Millisecond, time.Hour, "limits", "hook_time"),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	started := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(o.Rooms)) {
+		if !wire.ValidName(name, wire.MaxKey) {
+			return problem([]string{"rooms"}, "%q must be 1 to %d printable characters", name, wire.MaxKey)
+		}
+		if err := o.Rooms[name].Validate(o.Config.TickRate); err != nil {
+			return under(err, "rooms", name)
+		}
+		for _, id := range o.Rooms[name].Start {
+			key := []string{"rooms", name, "start"}
+			if !wire.ValidName(id, o.Limits.RoomIDSize) {
+				return problem(key, "%q must be 1 to %d printable characters", id, o.Limits.RoomIDSize)
+			}
+			if other, taken := started[id]; taken {
+				return problem(key, "room %q is already started by room type %s", id, other)
+			}
+			if started[id] = name; len(started) > o.Config.MaxRooms {
+				return problem(key, "starts more rooms than world.max_rooms, %d", o.Config.MaxRooms)
+			}
+		}
+	}
+	return nil
+}
+
+func problem(key []string, format string, args ...any) error {
+	return &room.ConfigError{Key: key, Problem: fmt.Sprintf(format, args...)}
+}
+
+func within[T int | float64 | time.Duration](v, low, high T, key ...string) error {
+	if v >= low && v <= high {
+		return nil
+	}
+	return problem(key, "is %v, and must be from %v to %v", v, low, high)
+}
+
+// under puts a section's keys in front of the key of a config error.
+func under(err error, section ...string) error {
+	if e, ok := errors.AsType[*room.ConfigError](err); ok {
+		return &room.ConfigError{Key: append(section, e.Key...), Problem: e.Problem}
+	}
+	return err
+}
