@@ -118,11 +118,11 @@ func TestStreamDoesNotMoveToAnAddressThatNeverAnswers(t *testing.T) {
 	must(other.WriteToUDPAddrPort(checkFor(server), r.link.server))
 	must(other.WriteToUDPAddrPort(r.intercept(t, client), r.link.server))
 	await(t, server.got, "the message from the other address")
+	if now := pathOf(server); now != old {
+		t.Fatalf("the path moved to %v", now)
+	}
 	client.reaches(t, server, "up")
 	server.reaches(t, client, "down")
-	if now := pathOf(server); now != old {
-		t.Errorf("the path moved to %v", now)
-	}
 }
 
 func TestAddressInUseCannotBeClaimedUntilItFallsSilent(t *testing.T) {

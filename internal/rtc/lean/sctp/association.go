@@ -80,7 +80,11 @@ func (a *Association) Poll(now time.Duration) []byte {
 // The association must be open.
 func (a *Association) AppendMessage(b, message []byte) []byte {
 	start := len(b)
-	b = a.out.appendData(a.appendOwed(appendHeader(b, a.peerTag)), message)
+	b = appendHeader(b, a.peerTag)
+	if a.in.rides() {
+		b = a.in.appendSack(b)
+	}
+	b = a.out.appendData(a.out.appendForward(b), message)
 	setChecksum(b[start:])
 	return b
 }

@@ -137,6 +137,28 @@ func TestAckRidesWithTheNextMessageOrGoesAloneLater(t *testing.T) {
 	wantKinds(t, s.Poll(ackDelay), chunkSack)
 }
 
+func TestPeerThatAnswersEachAckWithForwardTSNGetsFewerUntilItStops(t *testing.T) {
+	c, s := pair(t, 1)
+	acks := func(ticks int, forwards bool) (n int) {
+		for range ticks {
+			receive(t, s, c.AppendMessage(nil, []byte{1}))
+			if kinds(s.AppendMessage(nil, []byte{1}))[0] == chunkSack {
+				if n++; forwards {
+					receive(t, s, seal(2, c.out.appendSkip(nil)))
+				}
+			}
+		}
+		return n
+	}
+	if n := acks(100, true); n != 25 {
+		t.Errorf("%d SACKs in 100 ticks, want 25", n)
+	}
+	acks(sparseSacks*sparseChunks, false)
+	if n := acks(100, false); n != 100 {
+		t.Errorf("afterwards, %d SACKs in 100 ticks", n)
+	}
+}
+
 func TestBurstIsAcknowledgedAtOnce(t *testing.T) {
 	c, s := pair(t, 1)
 	message := make([]byte, 1100)

@@ -6,12 +6,17 @@ import (
 )
 
 const (
-	// ackDelay is how long a SACK waits for a message to ride with. With the period of Poll it stays
-	// under the shortest retransmission timeout of any peer (Chromium's, 400 ms).
+	// ackDelay is how long a SACK waits for a message to ride with; a sparse one waits twice as long.
+	// With the period of Poll, both stay under the shortest retransmission timeout of any peer (400 ms).
 	ackDelay = 100 * time.Millisecond
 	// A SACK goes at once for this much, so that a burst does not fill the peer's first congestion window.
 	urgentBytes  = 3000
 	urgentChunks = 16
+
+	// pion answers every SACK with a needless FORWARD-TSN, in a packet of its own, while it has unreliable
+	// messages in flight. After one, the next sparseSacks each wait for sparseChunks.
+	sparseSacks  = 8
+	sparseChunks = 5
 )
 
 // receiver acknowledges the newest TSN as if everything before it had arrived. Nothing lost is wanted
@@ -22,6 +27,7 @@ type receiver struct {
 
 	owedChunks, owedBytes int // since the last SACK
 	owedSince             time.Duration
+	sparse                int // SACKs still to be held back
 }
 
 func newReceiver(firstTSN uint32) receiver {
@@ -57,7 +63,11 @@ func (in *receiver) forward(value []byte, now time.Duration) error {
 	if len(value) < 4 {
 		return ErrMalformed
 	}
-	in.advance(binary.BigEndian.Uint32(value), 0, now)
+	tsn := binary.BigEndian.Uint32(value)
+	if !after(tsn, in.newest) {
+		in.sparse = sparseSacks
+	}
+	in.advance(tsn, 0, now)
 	return nil
 }
 
@@ -79,14 +89,22 @@ func (in *receiver) urgent() bool {
 }
 
 func (in *receiver) overdue(now time.Duration) bool {
-	return in.owedChunks > 0 && now-in.owedSince >= ackDelay
+	delay := ackDelay
+	if in.sparse > 0 {
+		delay *= 2
+	}
+	return in.owedChunks > 0 && now-in.owedSince >= delay
 }
 
-// appendSack appends a SACK if one is owed.
-func (in *receiver) appendSack(b []byte) []byte {
-	if in.owedChunks == 0 {
-		return b
+// rides reports whether a SACK should go with a message that is leaving anyway.
+func (in *receiver) rides() bool {
+	if in.sparse > 0 {
+		return in.owedChunks >= sparseChunks || in.owedBytes >= urgentBytes/2
 	}
-	in.owedChunks, in.owedBytes = 0, 0
+	return in.owedChunks > 0
+}
+
+func (in *receiver) appendSack(b []byte) []byte {
+	in.owedChunks, in.owedBytes, in.sparse = 0, 0, max(in.sparse-1, 0)
 	return appendChunk(b, chunkSack, nil, in.newest, receiveWindow, 0)
 }
