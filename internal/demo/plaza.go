@@ -1,7 +1,9 @@
 package demo
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/vicinity-runtime/vicinity/room"
@@ -90,11 +92,21 @@ func (p *plaza) polar(r *room.Room, angle, distance float64) room.Vec {
 	return at
 }
 
-// centre is the middle of where players appear.
+// centre is the middle of where players appear, at ground level.
 func centre(config room.Config) room.Vec {
 	area, found := config.Spawn["default"]
-	if !found && config.Bounds != nil {
+	switch {
+	case found:
+	case len(config.Spawn) > 0:
+		area = config.Spawn[slices.Min(slices.Collect(maps.Keys(config.Spawn)))]
+	case config.Bounds != nil:
 		area = *config.Bounds
 	}
-	return area.Min.Add(area.Max).Scale(0.5)
+	middle := area.Min.Add(area.Max).Scale(0.5)
+	if config.Plane == "xy" {
+		middle.Z = area.Min.Z
+	} else {
+		middle.Y = area.Min.Y
+	}
+	return middle
 }

@@ -1,0 +1,52 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { HOST } from "./network.js";
+import { launch, ROOT, scratchFolder } from "./programs.js";
+
+const built = new Set();
+
+/** The binary stays in .tools, where go build finds it up to date the next time. */
+function build(main) {
+  const binary = join(ROOT, ".tools", "e2e", basename(main));
+  if (!built.has(main)) execFileSync("go", ["build", "-buildvcs=false", "-o", binary, main], { cwd: ROOT });
+  built.add(main);
+  return binary;
+}
+
+/**
+ * Runs `serve` of a Go main package on a free port, for guests, until the test ends.
+ *
+ * - main: the package, relative to the repository
+ * - config: the path of a config file, relative to the repository, or the settings as an object; else the defaults
+ * - engine: webrtc.engine
+ * - env: more variables
+ *
+ * Returns `{url, port, log(), stop(signal), start()}`; `start` uses the same port again.
+ */
+export async function serve(t, { main = "./cmd/vicinity", config, engine, env } = {}) {
+  const cwd = scratchFolder();
+  if (typeof config === "object") writeFileSync(join(cwd, "config.yaml"), JSON.stringify(config));
+  const flags = typeof config === "string" ? ["--config", resolve(ROOT, config)] : [];
+  const variables = {
+    ...process.env,
+    VICINITY_AUTH_GUESTS: "true",
+    ...(engine && { VICINITY_WEBRTC_ENGINE: engine }),
+    ...env,
+  };
+
+  let running;
+  const server = {
+    port: 0,
+    log: () => running.output(),
+    stop: (signal) => running.stop(signal),
+    async start() {
+      const args = ["serve", "--listen", `${HOST}:${server.port}`, ...flags];
+      running = await launch(build(main), args, { cwd, env: variables }, /Open (http:\S+:(\d+)\/)/);
+      [server.url, server.port] = [running.match[1], Number(running.match[2])];
+    },
+  };
+  await server.start();
+  t.after(() => server.stop("SIGKILL"));
+  return server;
+}
