@@ -1,0 +1,160 @@
+package client
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// view is the entities that a seat sees, and what it has to acknowledge of them.
+type view struct {
+	slots []*entity
+	acks  wire.Acks
+	// ackDue says that the server waits to hear of something that has arrived.
+	ackDue bool
+	// complete is the newest tick on which every entity not mentioned was at rest.
+	complete uint64
+	// offset is the server's tick minus the client's time in ticks, as the quickest snapshots show it.
+	offset  float64
+	updates []wire.Update
+}
+
+type entity struct {
+	Entity
+	// samples are the latest poses, oldest first. There is always one.
+	samples []sample
+}
+
+type sample struct {
+	tick uint64
+	pose wire.Pose
+}
+
+const keptSamples = 8
+
+func (e *entity) last() *sample { return &e.samples[len(e.samples)-1] }
+
+func (e *entity) add(s sample) {
+	if len(e.samples) == keptSamples {
+		e.samples = e.samples[:copy(e.samples, e.samples[1:])]
+	}
+	e.samples = append(e.samples, s)
+}
+
+func (v *view) slot(slot uint32) *entity {
+	if int(slot) < len(v.slots) {
+		return v.slots[slot]
+	}
+	return nil
+}
+
+func (s *seat) list(as func(*entity) Entity) []Entity {
+	var entities []Entity
+	for _, e := range s.slots {
+		if e != nil {
+			entities = append(entities, as(e))
+		}
+	}
+	slices.SortFunc(entities, func(a, b Entity) int { return cmp.Compare(a.ID, b.ID) })
+	return entities
+}
+
+func (s *seat) at(e *entity, pose *wire.Pose) Entity {
+	out := e.Entity
+	out.Position, out.Rotation = room.Vec(s.quantiser.Vec(pose.Position)), room.Rotation(s.quantiser.Unpack(pose.Rotation))
+	return out
+}
+
+func (s *seat) newest(e *entity) Entity { return s.at(e, &e.last().pose) }
+
+func (s *seat) stride() uint64 { return uint64(s.info.TickRate / s.info.SendRate) }
+
+func (p *Player) applySnapshot(data []byte) {
+	s := p.seat
+	if s == nil || !s.live {
+		return
+	}
+	var head wire.Snapshot
+	var err error
+	if s.updates, err = wire.DecodeSnapshot(data, &head, s.updates[:0]); err != nil || head.Epoch != s.epoch || head.Tick <= s.acks.Snapshot {
+		return
+	}
+	for i := range s.updates {
+		e := s.slot(s.updates[i].Slot)
+		if e == nil || head.Tick <= e.last().tick {
+			continue
+		}
+		next := *e.last()
+		// Without this, an entity that starts after a rest would be drawn creeping all through it.
+		if rested := head.Tick - s.stride(); s.complete > next.tick && rested > next.tick {
+			e.add(sample{rested, next.pose})
+		}
+		next.tick = head.Tick
+		s.updates[i].Record.Apply(&next.pose)
+		e.add(next)
+	}
+	if head.Complete {
+		s.complete = head.Tick
+	}
+	s.observeClock(head.Tick, p.now())
+	if gap := head.Tick - s.acks.Snapshot; s.acks.Snapshot != 0 {
+		s.acks.History = uint32((uint64(s.acks.History)<<1 | 1) << (gap - 1))
+	}
+	s.acks.Snapshot = head.Tick
+	s.ackDue = s.ackDue || len(s.updates) > 0 || head.HasSelf
+	s.ackCommands(head.Commands)
+	s.appliedInput = max(s.appliedInput, head.Input)
+	if head.HasSelf {
+		p.reconcile(s, &head.Self, head.Tick)
+	}
+}
+
+// observeClock follows a quicker snapshot at once and slower ones gradually, since delay only ever adds.
+func (s *seat) observeClock(tick uint64, now time.Duration) {
+	offset := float64(tick) - now.Seconds()*float64(s.info.TickRate)
+	if offset > s.offset || s.acks.Snapshot == 0 {
+		s.offset = offset
+	} else {
+		s.offset += (offset - s.offset) * 0.05
+	}
+}
+
+// drawnTick stays two snapshots and a tick behind, so that one lost snapshot leaves no gap.
+func (s *seat) drawnTick(now time.Duration) float64 {
+	return max(0, now.Seconds()*float64(s.info.TickRate)+s.offset-float64(2*s.stride()+1))
+}
+
+func (s *seat) seen(now time.Duration) uint64 { return uint64(s.drawnTick(now) * wire.SeenScale) }
+
+func (s *seat) smoothed(e *entity, tick float64) Entity {
+	i := len(e.samples) - 1
+	for i > 0 && float64(e.samples[i].tick) > tick {
+		i--
+	}
+	from := &e.samples[i]
+	out := s.at(e, &from.pose)
+	if i == len(e.samples)-1 || tick <= float64(from.tick) || e.samples[i+1].pose.Teleports != from.pose.Teleports {
+		return out
+	}
+	to := &e.samples[i+1]
+	share, end := (tick-float64(from.tick))/float64(to.tick-from.tick), s.at(e, &to.pose)
+	out.Position = out.Position.Add(end.Position.Sub(out.Position).Scale(share))
+	out.Rotation = turn(out.Rotation, end.Rotation, share, s.quantiser.Quaternion)
+	return out
+}
+
+// turn goes the shorter way round.
+func turn(a, b room.Rotation, share float64, quaternion bool) room.Rotation {
+	if !quaternion {
+		angle := func(from, to float64) float64 { return from + math.Remainder(to-from, 2*math.Pi)*share }
+		return room.Rotation{X: angle(a.X, b.X), Y: angle(a.Y, b.Y), Z: angle(a.Z, b.Z)}
+	}
+	ka, kb := 1-share, math.Copysign(share, a.X*b.X+a.Y*b.Y+a.Z*b.Z+a.W*b.W)
+	x, y, z, w := a.X*ka+b.X*kb, a.Y*ka+b.Y*kb, a.Z*ka+b.Z*kb, a.W*ka+b.W*kb
+	length := math.Sqrt(x*x + y*y + z*z + w*w)
+	return room.Rotation{X: x / length, Y: y / length, Z: z / length, W: w / length}
+}
