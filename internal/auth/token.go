@@ -1,0 +1,140 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+const (
+	maxToken = 16 << 10
+	// clockSkew is how far the signer's clock may differ from ours.
+	clockSkew = 5 * time.Second
+)
+
+func (c Config) parser(algorithm string, now func() time.Time) *jwt.Parser {
+	options := []jwt.ParserOption{
+		jwt.WithValidMethods([]string{algorithm}),
+		jwt.WithExpirationRequired(),
+		jwt.WithLeeway(clockSkew),
+		jwt.WithTimeFunc(now),
+		jwt.WithStrictDecoding(),
+	}
+	if c.Issuer != "" {
+		options = append(options, jwt.WithIssuer(c.Issuer))
+	}
+	if c.Audience != "" {
+		options = append(options, jwt.WithAudience(c.Audience))
+	}
+	return jwt.NewParser(options...)
+}
+
+func (a *Authority) verify(ctx context.Context, text string) (room.Identity, error) {
+	if a.parser == nil {
+		return room.Identity{}, unauthorized("this server has no key to check a token with; see auth in its config")
+	}
+	if len(text) > maxToken {
+		return room.Identity{}, unauthorized("the token is over the limit of %d bytes", maxToken)
+	}
+	claims := jwt.MapClaims{}
+	token, err := a.parser.ParseWithClaims(text, claims, func(t *jwt.Token) (any, error) {
+		if a.keySet == nil {
+			return a.key, nil
+		}
+		id, _ := t.Header["kid"].(string)
+		return a.keySet.find(ctx, id)
+	})
+	if err != nil {
+		return room.Identity{}, a.explain(token, err)
+	}
+	// We know no extension, so a token that insists on one is invalid (RFC 7515, section 4.1.11).
+	if _, insists := token.Header["crit"]; insists {
+		return room.Identity{}, unauthorized("the token has a crit header, which this server does not support")
+	}
+	return identityOf(claims)
+}
+
+// explain uses words of its own, since the library's errors quote parts of the token.
+func (a *Authority) explain(token *jwt.Token, err error) error {
+	if refusal, ok := errors.AsType[*room.Error](err); ok {
+		return refusal
+	}
+	algorithm := a.config.algorithm(a.key)
+	switch {
+	case token == nil || errors.Is(err, jwt.ErrTokenMalformed):
+		return unauthorized("the token is not a JWT")
+	case token.Method == nil || token.Method.Alg() != algorithm:
+		return unauthorized("the token must be signed with %s", algorithm)
+	case errors.Is(err, jwt.ErrTokenSignatureInvalid):
+		return unauthorized("the token's signature is wrong")
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return unauthorized("the token has expired")
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return unauthorized("the token is not valid yet")
+	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
+		return unauthorized("the token is from another issuer")
+	case errors.Is(err, jwt.ErrTokenInvalidAudience):
+		return unauthorized("the token is for another audience")
+	case errors.Is(err, jwt.ErrTokenRequiredClaimMissing):
+		return unauthorized("the token lacks exp, or the iss or aud that this server asks for")
+	}
+	return unauthorized("the token has a claim of the wrong type")
+}
+
+func identityOf(claims jwt.MapClaims) (room.Identity, error) {
+	id, _ := claims["sub"].(string)
+	if err := CheckID(id); err != nil {
+		return room.Identity{}, unauthorized("the token's sub: %v", err)
+	}
+	name, ok := claims["name"].(string)
+	if !ok && claims["name"] != nil {
+		return room.Identity{}, unauthorized("the token's name must be a string")
+	}
+	who := room.Identity{ID: id, Name: name, Claims: claims}
+	if scope, scoped := claims["rooms"]; scoped {
+		if who.Rooms = roomsOf(scope); len(who.Rooms) == 0 {
+			// An empty Identity.Rooms means any room, the opposite of what its signer meant.
+			return room.Identity{}, unauthorized("the token's rooms must list at least one TYPE or TYPE/ID")
+		}
+	}
+	return who, nil
+}
+
+// roomsOf returns nil unless scope is a list of strings.
+func roomsOf(scope any) (rooms []string) {
+	list, _ := scope.([]any)
+	for _, item := range list {
+		name, ok := item.(string)
+		if !ok {
+			return nil
+		}
+		rooms = append(rooms, name)
+	}
+	return rooms
+}
+
+// Mint signs a token for a player with the config's secret.
+func (a *Authority) Mint(who room.Identity, life time.Duration) (string, error) {
+	c := a.config
+	if c.Secret == "" {
+		return "", errors.New("signing a token needs auth.secret in the config, or VICINITY_AUTH_SECRET")
+	}
+	if err := CheckID(who.ID); err != nil {
+		return "", err
+	}
+	now := a.now()
+	claims := jwt.MapClaims{"sub": who.ID, "iat": now.Unix(), "exp": now.Add(life).Unix()}
+	for claim, value := range map[string]string{"name": who.Name, "iss": c.Issuer, "aud": c.Audience} {
+		if value != "" {
+			claims[claim] = value
+		}
+	}
+	if len(who.Rooms) > 0 {
+		claims["rooms"] = who.Rooms
+	}
+	return jwt.NewWithClaims(jwt.GetSigningMethod(c.algorithm(nil)), claims).SignedString(a.key)
+}
