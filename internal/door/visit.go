@@ -1,0 +1,76 @@
+package door
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+
+	"github.com/vicinity-runtime/vicinity/internal/origin"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+	"github.com/vicinity-runtime/vicinity/transport"
+)
+
+// visit is the door's record of one WebSocket. The gateway calls its methods on the connection's goroutine.
+type visit struct {
+	door    *Door
+	socket  net.Conn
+	addr    netip.Addr
+	request *http.Request // nil once the handshake is over, so that its headers are not kept for the connection's life
+	cancel  context.CancelFunc
+	counted bool
+}
+
+func (d *Door) newVisit(conn *transport.Conn, r *http.Request, addr netip.Addr) *visit {
+	// The request's own context ends when its handler returns, which is before the hello.
+	ctx, cancel := context.WithTimeout(d.life, d.Limits.HandshakeTime)
+	context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			d.refusals.Add("handshake_time")
+			conn.Close("timeout", d.lateness())
+		}
+	})
+	v := &visit{door: d, socket: r.Context().Value(socketKey{}).(net.Conn), addr: addr, request: r.WithContext(ctx), cancel: cancel}
+	d.wait(v.socket, addr)
+	return v
+}
+
+func (d *Door) lateness() string {
+	return fmt.Sprintf("the hello was not sent and accepted within %s (limits.handshake_time)", d.Limits.HandshakeTime)
+}
+
+func (v *visit) authenticate(hello wire.Hello) (room.Identity, error) {
+	d, r := v.door, v.request
+	local := v.addr.IsLoopback() && !relayed(r) && origin.Local(r.Header.Get("Origin"), r.Host)
+	who, err := d.Identify(Visitor{Hello: hello, Request: r, Address: v.addr, Local: local})
+	switch {
+	case d.life.Err() != nil:
+		return room.Identity{}, &room.Error{Code: wire.Shutdown, Message: "the server is shutting down"}
+	case r.Context().Err() != nil:
+		return room.Identity{}, &room.Error{Code: "timeout", Message: d.lateness()}
+	case err != nil:
+		return room.Identity{}, err
+	}
+	if limit, err := d.census.add(v.addr); err != nil {
+		d.refusals.Add(limit)
+		return room.Identity{}, err
+	}
+	v.counted = true
+	return who, nil
+}
+
+func (v *visit) endHandshake() {
+	v.cancel()
+	v.request = nil
+	v.door.lobby.leave(v.socket)
+}
+
+func (v *visit) closed() {
+	v.endHandshake()
+	if v.counted {
+		v.door.census.remove(v.addr)
+	}
+}
