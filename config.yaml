@@ -1,0 +1,109 @@
+# Vicinity's config. Every key is optional, and what is set here is the default.
+# `vicinity check` tests a file and prints every setting. docs/config.md has the flags and variables.
+# Times need a unit (500ms, 30s, 2m). Sizes are in bytes. Lengths are in your game's units, metres or pixels.
+
+# HOST:PORT for HTTP and the WebSocket. 0.0.0.0:8080 opens the server to other machines, and needs a choice under auth.
+listen: 127.0.0.1:8080
+
+# A folder to serve at /, relative to this file. Unset: the game's own page, or the demo.
+static: ""
+
+world:
+  tick_rate: 20     # ticks per second
+  groups: 0         # tick goroutines, which share the rooms; 0 is one per CPU
+  max_rooms: 10000
+
+webrtc:
+  engine: pion      # pion | lean (less CPU per player) | off (everything goes by WebSocket)
+  listen: ""        # HOST:PORT of the one UDP port. Unset: the address and number of listen
+  public: []        # IP or IP:PORT to tell clients instead of the local addresses, behind NAT or Docker
+
+auth:
+  # guests: true    # may clients play with no token? Unset: only from this machine, to a server on loopback
+  # Tokens are JWTs, checked with one of these three.
+  secret: ""        # shared, at least 32 bytes; `vicinity token` signs with it. Best set in VICINITY_AUTH_SECRET
+  public_key: ""    # a PEM file, relative to this file
+  jwks_url: ""      # your login service's keys; needs issuer and audience
+  algorithm: ""     # the only one accepted. Unset: HS256 for secret, what suits public_key, RS256 for jwks_url
+  issuer: ""        # if set, a token's iss must equal it
+  audience: ""      # if set, a token's aud must include it
+
+# Other sites whose pages may connect, such as https://game.example.com, https://*.example.com or "*".
+# The server's own pages need no entry, nor do local development servers while it listens on loopback.
+origins: []
+
+# Addresses or ranges (10.0.0.0/8) of your reverse proxies. Only their X-Forwarded-For is believed.
+trusted_proxies: []
+
+log:
+  level: info       # debug | info | warn | error
+  format: auto      # text | json | auto (text on a terminal)
+
+# docs/security.md says what happens at each limit.
+limits:
+  connections: 20000            # of players, in all
+  connections_per_address: 256  # an IPv6 /64 is one address; loopback is exempt
+  handshakes: 2048              # connections that are not yet a player's, and as many unfinished WebRTC handshakes
+  handshake_time: 10s           # for each of: the HTTP request, the hello, the WebRTC handshake
+  name_size: 64                 # characters in a player's name
+  datagram_rate: 300            # per second, from one client
+  control_rate: 20              # joins, leaves, lists and pings per second, from one client
+  offer_rate: 10                # WebRTC offers per minute, from one client
+  message_size: 65536           # one command or message
+  json_depth: 32                # nesting in any JSON from a client
+  props_size: 8192              # one set of props, metadata, join data or create options
+  command_rate: 150             # per second, from one player; three seconds' worth may come at once
+  command_bytes: 131072         # likewise
+  backlog: 2097152              # messages that a player has not yet acknowledged
+  room_id_size: 64              # characters in a room's id
+  rooms_per_player: 16          # open rooms that one player's joins have created
+  group_load: 0.9               # the share of its tick time above which a group refuses joins
+  hook_time: 5s                 # game code that runs this long is reported as stuck
+
+# Room types by name. A file's rooms replace the plaza, which is the demo's. A type that no Go code claims is a
+# plain room: avatars, props and relayed messages. The plaza sets bounds, spawn, max_speed and client_props; its
+# other values are those of any type.
+rooms:
+  plaza:
+    max_players: 1000
+    max_spectators: 0     # clients with a camera and no avatar
+    max_entities: 10000   # spawned by game code
+
+    start: []             # ids of rooms that exist from start-up, and stay open when empty
+    on_demand: true       # may a join create a room?
+    empty_timeout: 30s    # such a room closes once it has been empty this long
+    reconnect: 30s        # how long a seat is held after its connection drops
+
+    plane: xz             # the ground: xz (3D engines) | xy (2D engines)
+    precision: 0.01       # others see positions rounded to this
+    rotation: euler       # euler (radians, applied Y, X, Z) | quaternion
+
+    # A point is [x, y, z], or two numbers along the ground. An area whose min and max have the same height has
+    # no floor or ceiling.
+    bounds: {min: [0, 0, 0], max: [500, 50, 500]}   # where players may go. Unset: anywhere
+    # A point, an area, or several by name: {red: [10, 10], blue: {min: [80, 80], max: [90, 90]}}. A join that
+    # names none gets the one named default, or else any. Unset: the middle of bounds
+    spawn: {min: [240, 240], max: [260, 260]}
+    max_speed: 12         # along the ground, per second. Unset or 0: unchecked
+    rewind: 1s            # history kept for lag compensation
+
+    client_props: [color]   # props that a client may set on its own entity. Unset: none
+    client_teleport: false  # may a client jump anywhere within bounds?
+    # Where clients may send each other messages. Unset: all four, or none if Go code handles commands here
+    # relay: [nearby, room, zone, player]
+    roster: false           # tell every player who is in the room
+    # Named areas, whose members the server works out. Where they overlap, a player is in the smallest
+    # zones: {stage: {min: [200, 200], max: [230, 230]}}
+
+    send_rate: 0          # snapshots per second, a divisor of tick_rate; 0 is every tick
+    bandwidth: 0          # snapshot bytes per second for one player; 0 is a full datagram each time
+
+    view:
+      radius: 100         # a player sees what comes this near,
+      leave_radius: 0     # until it is this far; 0 is 1.1 times radius
+      index: grid         # how neighbours are found; docs/aoi.md compares the methods
+      cell_size: 0        # for indexes that have cells; 0 follows radius
+      max_visible: 0      # see only this many, the nearest; 0 is all
+      flat: false         # ignore height in distances
+      far_radius: 0       # entities beyond this are updated less often; 0 is none
+      far_rate: 5         # how often, per second

@@ -1,0 +1,180 @@
+// Package config reads the config file, the VICINITY_* variables and the flags into one checked Config,
+// and says where any mistake was made.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vicinity-runtime/vicinity/internal/auth"
+	"github.com/vicinity-runtime/vicinity/internal/door"
+	"github.com/vicinity-runtime/vicinity/internal/gateway"
+	"github.com/vicinity-runtime/vicinity/internal/origin"
+	"github.com/vicinity-runtime/vicinity/internal/rtc"
+	"github.com/vicinity-runtime/vicinity/room"
+	"github.com/vicinity-runtime/vicinity/world"
+)
+
+// Config is every setting. config.yaml explains each.
+type Config struct {
+	Listen         string                 `yaml:"listen"`
+	Static         string                 `yaml:"static"`
+	World          world.Config           `yaml:"world"`
+	WebRTC         WebRTC                 `yaml:"webrtc"`
+	Auth           auth.Config            `yaml:"auth"`
+	Origins        []string               `yaml:"origins"`
+	TrustedProxies []string               `yaml:"trusted_proxies"`
+	Log            Log                    `yaml:"log"`
+	Limits         Limits                 `yaml:"limits"`
+	Rooms          map[string]room.Config `yaml:"rooms"`
+
+	// File is the config file that was read, if any.
+	File string
+	// Warnings name variables that look misspelt.
+	Warnings []string
+	// places says where each setting was made, by pathKey.
+	places map[string]string
+}
+
+// WebRTC is the webrtc section.
+type WebRTC struct {
+	Engine string `yaml:"engine"`
+	// Listen is empty for the address and number of Config.Listen.
+	Listen string   `yaml:"listen"`
+	Public []string `yaml:"public"`
+}
+
+// Log is the log section.
+type Log struct {
+	Level  string `yaml:"level"`
+	Format string `yaml:"format"`
+}
+
+// Limits is the limits section. The file shows one flat list, whichever package enforces each.
+type Limits struct {
+	Door    door.Limits    `yaml:",inline"`
+	Gateway gateway.Limits `yaml:",inline"`
+	World   world.Limits   `yaml:",inline"`
+}
+
+func defaults() *Config {
+	w := world.DefaultOptions()
+	return &Config{
+		Listen: "127.0.0.1:8080",
+		World:  w.Config,
+		WebRTC: WebRTC{Engine: "pion"},
+		Log:    Log{Level: "info", Format: "auto"},
+		Limits: Limits{Door: door.DefaultLimits(), Gateway: gateway.DefaultLimits(), World: w.Limits},
+		places: map[string]string{},
+	}
+}
+
+// Plaza names the room type of the demo.
+const Plaza = "plaza"
+
+func plaza() room.Config {
+	c := room.DefaultConfig()
+	c.Bounds = &room.Box{Max: room.Vec{X: 500, Y: 50, Z: 500}}
+	c.Spawn = map[string]room.Box{unnamedSpawn: {Min: room.Vec{X: 240, Z: 240}, Max: room.Vec{X: 260, Z: 260}}}
+	c.MaxSpeed = 12
+	c.ClientProps = []string{"color"}
+	return c
+}
+
+// WorldOptions returns the settings that a world takes, with no types and no log.
+func (c *Config) WorldOptions() world.Options {
+	o := world.DefaultOptions()
+	o.Config, o.Limits, o.Rooms = c.World, c.Limits.World, c.Rooms
+	return o
+}
+
+// Loopback reports whether the server listens on this machine alone.
+func (c *Config) Loopback() bool {
+	host, _, _ := net.SplitHostPort(c.Listen)
+	return origin.Loopback(host)
+}
+
+// Addresses returns Public parsed, with port 0 where none is given.
+func (w WebRTC) Addresses() ([]netip.AddrPort, error) {
+	var all []netip.AddrPort
+	for _, text := range w.Public {
+		both, err := netip.ParseAddrPort(text)
+		if addr, bare := netip.ParseAddr(text); bare == nil {
+			both, err = netip.AddrPortFrom(addr, 0), nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is not an IP address, with or without a port; browsers take no host name here", text)
+		}
+		all = append(all, both)
+	}
+	if len(all) == 0 {
+		return nil, nil
+	}
+	_, err := rtc.Candidates(netip.AddrPort{}, all)
+	return all, err
+}
+
+// validate returns a *room.ConfigError for the first impossible setting. It looks at nothing outside c.
+func (c *Config) validate() error {
+	_, publicErr := c.WebRTC.Addresses()
+	_, originsErr := origin.New(c.Origins, false)
+	_, proxiesErr := door.ParseProxies(c.TrustedProxies)
+	var udpErr error
+	if c.WebRTC.Listen != "" {
+		udpErr = CheckListen(c.WebRTC.Listen)
+	}
+	for _, err := range []error{
+		under(CheckListen(c.Listen), "listen"),
+		under(oneOf(c.WebRTC.Engine, "pion", "lean", "off"), "webrtc", "engine"),
+		under(udpErr, "webrtc", "listen"),
+		under(publicErr, "webrtc", "public"),
+		under(c.Auth.Validate(), "auth"),
+		under(originsErr, "origins"),
+		under(proxiesErr, "trusted_proxies"),
+		under(oneOf(c.Log.Level, "debug", "info", "warn", "error"), "log", "level"),
+		under(oneOf(c.Log.Format, "auto", "text", "json"), "log", "format"),
+		under(c.Limits.Door.Validate(), "limits"),
+		under(c.Limits.Gateway.Validate(), "limits"),
+		c.WorldOptions().Validate(),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckListen says what is wrong with an address to listen on.
+func CheckListen(address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || strings.ContainsAny(host, "/ ") {
+		return fmt.Errorf("%q is not HOST:PORT, like 127.0.0.1:8080", address)
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return fmt.Errorf("%q is not HOST:PORT with a port from 0 to 65535", address)
+	}
+	return nil
+}
+
+func oneOf(v string, allowed ...string) error {
+	if slices.Contains(allowed, v) {
+		return nil
+	}
+	return fmt.Errorf("%q is not one of %s", v, strings.Join(allowed, ", "))
+}
+
+// under makes err a *room.ConfigError whose key starts with section.
+func under(err error, section ...string) error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*room.ConfigError](err); ok {
+		return &room.ConfigError{Key: slices.Concat(section, e.Key), Problem: e.Problem}
+	}
+	return &room.ConfigError{Key: section, Problem: err.Error()}
+}

@@ -1,0 +1,66 @@
+package config
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// sameRooms treats empty and unset alike, but for relay.
+func sameRooms(a, b map[string]room.Config) bool {
+	for _, rooms := range []map[string]room.Config{a, b} {
+		for name, c := range rooms {
+			c.Start, c.ClientProps = append([]string{}, c.Start...), append([]string{}, c.ClientProps...)
+			if len(c.Spawn) == 0 {
+				c.Spawn = nil
+			}
+			if len(c.Zones) == 0 {
+				c.Zones = nil
+			}
+			rooms[name] = c
+		}
+	}
+	return len(a)+len(b) == 0 || reflect.DeepEqual(a, b)
+}
+
+func FuzzPrintedConfigLoadsToTheSame(f *testing.F) {
+	f.Add(varied)
+	f.Add("auth: {guests: no}\nwebrtc: {engine: off, public: [192.0.2.1]}\nrooms: {a: {view: {radius: 5}}}")
+	f.Add(sampleText(f))
+	path := write(f, "")
+	f.Fuzz(func(t *testing.T, text string) {
+		read := func(text string) (*Config, error) {
+			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			return Load(Sources{File: path})
+		}
+		first, err := read(text)
+		if err != nil || first.Auth.Secret != "" {
+			return
+		}
+		shown := printed(t, first)
+		second, err := read(shown)
+		if err != nil || printed(t, second) != shown || !sameRooms(first.Rooms, second.Rooms) {
+			t.Fatalf("%v from\n%s", err, shown)
+		}
+	})
+}
+
+func TestPrintedConfigHoldsNoSecretAndNeedsItBack(t *testing.T) {
+	secret := strings.Repeat("hush", 8)
+	environ := []string{"VICINITY_AUTH_SECRET=" + secret}
+	shown := printed(t, load(t, Sources{Environ: environ}))
+	if strings.Contains(shown, "hush") {
+		t.Fatal(shown)
+	}
+	if _, err := Load(Sources{File: write(t, shown)}); err == nil || !strings.Contains(err.Error(), "stand-in") {
+		t.Errorf("the public stand-in must not become the secret: %v", err)
+	}
+	if c := load(t, Sources{File: write(t, shown), Environ: environ}); c.Auth.Secret != secret {
+		t.Errorf("got %q", c.Auth.Secret)
+	}
+}

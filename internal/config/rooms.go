@@ -1,0 +1,107 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// unnamedSpawn is the name that package room looks for when a player asks for none.
+const unnamedSpawn = "default"
+
+func (d *decoder) roomType(n *yaml.Node, path []string, c *room.Config) error {
+	entries, err := d.entries(n, path, 0)
+	if err != nil {
+		return err
+	}
+	// A point of two numbers needs the plane, wherever that is written.
+	v := reflect.ValueOf(c).Elem()
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name == "plane" }); i >= 0 {
+		if err := d.fill(entries[i:i+1], path, v); err != nil {
+			return err
+		}
+	}
+	d.plane = c.Plane
+	return d.fill(entries, path, v)
+}
+
+func (d *decoder) point(n *yaml.Node, path []string, p *room.Vec) error {
+	const want = "a point: [x, y, z], or two numbers along the ground"
+	if n.Kind != yaml.SequenceNode {
+		return d.mismatch(n, path, want)
+	}
+	if len(n.Content) != 2 && len(n.Content) != 3 {
+		return d.fail(n, path, "has a length of %d, and must be %s", len(n.Content), want)
+	}
+	var v []float64
+	if err := d.list(n, path, reflect.ValueOf(&v).Elem()); err != nil {
+		return err
+	}
+	switch {
+	case len(v) == 3:
+		*p = room.Vec{X: v[0], Y: v[1], Z: v[2]}
+	case d.plane == "xy":
+		*p = room.Vec{X: v[0], Y: v[1]}
+	default:
+		*p = room.Vec{X: v[0], Z: v[1]}
+	}
+	return nil
+}
+
+func (d *decoder) area(n *yaml.Node, path []string, b *room.Box) error {
+	const want = "an area, like {min: [0, 0], max: [10, 10]}"
+	if n.Kind != yaml.MappingNode {
+		return d.mismatch(n, path, want)
+	}
+	entries, err := d.entries(n, path, 0)
+	if err != nil {
+		return err
+	}
+	if err := d.fill(entries, path, reflect.ValueOf(b).Elem()); err != nil {
+		return err
+	}
+	if len(entries) < 2 || slices.ContainsFunc(entries, func(e entry) bool { return isNull(e.value) }) {
+		return d.fail(n, path, "needs both min and max")
+	}
+	return nil
+}
+
+// spawn decodes a point, an area, or several of either by name.
+func (d *decoder) spawn(n *yaml.Node, path []string, areas *map[string]room.Box) error {
+	*areas = map[string]room.Box{}
+	add := func(name string, n *yaml.Node, path []string) error {
+		var b room.Box
+		n, err := d.resolve(n, path)
+		switch {
+		case err != nil:
+		case n.Kind == yaml.MappingNode:
+			err = d.area(n, path, &b)
+		default:
+			err = d.point(n, path, &b.Min)
+			b.Max = b.Min
+		}
+		(*areas)[name] = b
+		return err
+	}
+	if n.Kind != yaml.MappingNode {
+		return add(unnamedSpawn, n, path)
+	}
+	entries, err := d.entries(n, path, 0)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.name == "min" || e.name == "max" }) {
+		return add(unnamedSpawn, n, path)
+	}
+	for _, e := range entries {
+		path := child(path, e.name)
+		d.places[pathKey(path)] = d.placeOf(e.key)
+		if err := add(e.name, e.value, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
