@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/vicinity-runtime/vicinity/internal/config"
+)
+
+// commands is the command line. Each has a file of its own, and a method Run(*invocation) error.
+type commands struct {
+	Serve serveCommand `cmd:"" help:"Run the server."`
+	Check checkCommand `cmd:"" help:"Check the config, and print every setting as YAML."`
+	Token tokenCommand `cmd:"" help:"Print a token for a player, signed with auth.secret."`
+	AOI   aoiCommand   `cmd:"" name:"aoi" help:"Run the area-of-interest engine alone, for game servers in other languages."`
+}
+
+// invocation is all that a command may use of its process.
+type invocation struct {
+	// ctx is done at the first Ctrl-C or SIGTERM.
+	ctx            context.Context
+	game           Game
+	environ        []string
+	stdout, stderr io.Writer
+}
+
+// Main runs the command in os.Args and exits: with 2 for a mistake in the command or the config, and with 1 for
+// any other failure. The first Ctrl-C or SIGTERM shuts down in order, and a second exits at once.
+func Main(g Game) {
+	ctx, interrupt := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		interrupt()
+		<-signals
+		os.Exit(exitFailure)
+	}()
+	os.Exit(run(&invocation{ctx: ctx, game: g, environ: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:]))
+}
+
+const (
+	exitFailure = 1
+	exitMistake = 2
+)
+
+func run(in *invocation, args []string) int {
+	helped := false
+	parser := kong.Must(&commands{},
+		kong.Description("Hosts multiplayer rooms for browser games."),
+		kong.Writers(in.stdout, in.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Exit(func(int) { helped = true }),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	switch {
+	case helped:
+		return 0
+	case err != nil:
+		fmt.Fprintf(in.stderr, "%v (see --help)\n", err)
+		return exitMistake
+	}
+	if err = command.Run(in); err == nil {
+		return 0
+	}
+	fmt.Fprintln(in.stderr, err)
+	if _, ok := errors.AsType[*config.Error](err); ok {
+		return exitMistake
+	}
+	return exitFailure
+}
+
+type fileFlag struct {
+	Config string `placeholder:"FILE" help:"The config file. Default: config.yaml, if there is one."`
+}
+
+func (f fileFlag) sources(in *invocation) config.Sources {
+	return config.Sources{File: f.Config, Fallback: config.DefaultFile, Environ: in.environ}
+}
+
+// configFlags are text, so that the config checks them as it does any other source.
+type configFlags struct {
+	fileFlag
+	Listen   string `placeholder:"HOST:PORT" help:"The address for HTTP and, by default, WebRTC. Port 0 picks a free one."`
+	TickRate string `placeholder:"N" help:"Ticks per second."`
+	Groups   string `placeholder:"N" help:"Tick goroutines; 0 means one per CPU."`
+}
+
+func (f configFlags) plan(in *invocation) (*plan, error) {
+	sources := f.sources(in)
+	for _, o := range []config.Override{
+		{Place: "--listen", Key: "listen", Value: f.Listen},
+		{Place: "--tick-rate", Key: "world.tick_rate", Value: f.TickRate},
+		{Place: "--groups", Key: "world.groups", Value: f.Groups},
+	} {
+		if o.Value != "" {
+			sources.Flags = append(sources.Flags, o)
+		}
+	}
+	return newPlan(in.game, sources)
+}

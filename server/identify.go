@@ -1,0 +1,52 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/vicinity-runtime/vicinity/internal/auth"
+	"github.com/vicinity-runtime/vicinity/internal/door"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// identify asks the game's hook, and then the config.
+func (s *Server) identify(v door.Visitor) (room.Identity, error) {
+	if s.plan.game.Authenticate != nil {
+		if who, err := s.askGame(v); err != nil || who.ID != "" {
+			return who, err
+		}
+	}
+	return s.authority.Identify(v.Request.Context(), v.Hello.Token, v.Hello.Key, v.Local && s.plan.localGuests())
+}
+
+func (s *Server) askGame(v door.Visitor) (who room.Identity, err error) {
+	failed := &room.Error{Code: "unavailable", Message: "the server's login code failed"}
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.hookLog.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("Authenticate panicked")
+			who, err = room.Identity{}, failed
+		}
+	}()
+	login := Login{Name: v.Hello.Name, Token: v.Hello.Token, Request: v.Request, Address: v.Address}
+	who, err = s.plan.game.Authenticate(v.Request.Context(), login)
+	if _, meant := errors.AsType[*room.Error](err); err != nil && !meant {
+		// Such an error may describe the game's database, or quote the token.
+		cause := err.Error()
+		if login.Token != "" {
+			cause = strings.ReplaceAll(cause, login.Token, auth.Redacted)
+		}
+		s.hookLog.Warn().Str("error", cause).Msg("Authenticate refused a client")
+		err = &room.Error{Code: wire.Unauthorized, Message: "the login was refused"}
+	}
+	if err != nil || who.ID == "" {
+		return room.Identity{}, err
+	}
+	if err := auth.CheckID(who.ID); err != nil {
+		s.hookLog.Error().Err(err).Msg("Authenticate returned a bad id")
+		return room.Identity{}, failed
+	}
+	return who, nil
+}

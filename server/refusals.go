@@ -1,0 +1,59 @@
+package server
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+const reportEvery = time.Minute
+
+// refusals returns every counter of a broken limit, named by its layer and cause.
+func (s *Server) refusals() map[string]uint64 {
+	stats := s.transport.Stats()
+	stats.Closes["webrtc_handshakes"] = stats.OffersRefused
+	all := map[string]uint64{}
+	for layer, counts := range map[string]map[string]uint64{
+		"door":      s.door.Refusals(),
+		"gateway":   s.gateway.Refusals(),
+		"transport": stats.Closes,
+		"world":     s.world.Stats().Refusals,
+	} {
+		for cause, n := range counts {
+			all[layer+"."+cause] = n
+		}
+	}
+	return all
+}
+
+// reportRefusals logs counts instead of each refusal, so that a client cannot flood the log.
+func (s *Server) reportRefusals() {
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
+	var before map[string]uint64
+	for last := false; !last; {
+		select {
+		case <-ticker.C:
+		case <-s.closing:
+			last = true
+		}
+		now := s.refusals()
+		logGrowth(s.log, before, now)
+		before = now
+	}
+}
+
+func logGrowth(log zerolog.Logger, before, now map[string]uint64) {
+	var event *zerolog.Event
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		if now[name] > before[name] {
+			if event == nil {
+				event = log.Warn()
+			}
+			event.Uint64(name, now[name]-before[name])
+		}
+	}
+	event.Msg("refused in the last minute") // A nil event logs nothing.
+}
