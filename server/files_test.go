@@ -75,7 +75,7 @@ func FuzzStaticPath(f *testing.F) {
 		f.Add(path)
 	}
 	f.Fuzz(func(t *testing.T, path string) {
-		r, w := httptest.NewRequest("GET", "/", nil), httptest.NewRecorder()
+		r, w := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
 		r.URL.Path = path
 		page.ServeHTTP(w, r)
 		if to := w.Header().Get("Location"); strings.Contains(w.Body.String(), "private") || to != "" && to != "./a/" {

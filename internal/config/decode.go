@@ -124,8 +124,8 @@ func (d *decoder) entries(n *yaml.Node, path []string, depth int) ([]entry, erro
 			return nil, err
 		case key.Kind != yaml.ScalarNode:
 			return nil, d.fail(key, path, "a key must be plain text; is this a template that was not filled in?")
-		case curlyQuoted(key):
-			return nil, d.fail(key, child(path, key.Value), useStraightQuotes)
+		case typography(key) != "":
+			return nil, d.fail(key, path, "a key %s", typography(key))
 		case seen[key.Value] != nil:
 			return nil, d.fail(key, child(path, key.Value), "is already set on line %d", seen[key.Value].Line)
 		case key.Tag != "!!merge":

@@ -93,11 +93,17 @@ func badCharacter(line string) string {
 			return fmt.Sprintf("remove the control character %U", r)
 		}
 	}
-	if r, _ := utf8.DecodeRuneInString(strings.TrimLeft(line, " \t")); r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)) {
-		return fmt.Sprintf("the invisible character %U starts this line; indent with plain spaces", r)
+	if problem := hidden(lineStart.FindString(line)); problem != "" {
+		return "this line " + problem
+	}
+	if strings.HasPrefix(line, "```") {
+		return "remove this Markdown code fence"
 	}
 	return ""
 }
+
+// lineStart matches a line's indentation, its key, and the gap after the colon.
+var lineStart = regexp.MustCompile(`^[\s\pZ\p{Cf}]*(\w+[\pZ\p{Cf}]*:[\s\pZ\p{Cf}]*)?`)
 
 // documentsOf leaves out empty documents, as after a closing ---.
 func documentsOf(lines []string) (documents []*yaml.Node, err error) {

@@ -34,7 +34,7 @@ func encode(key string, v reflect.Value) *yaml.Node {
 	case string:
 		// The library quotes what would not read back as a string.
 		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-		if curlyQuoted(n) || value == "<<" || value == "off" || strings.Contains(value, "\n") {
+		if typography(n) != "" || value == "<<" || value == "off" || strings.Contains(value, "\n") {
 			return text(value)
 		}
 		return n

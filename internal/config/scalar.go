@@ -1,20 +1,39 @@
 package config
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
 
-const useStraightQuotes = "has curly quotes; use straight ones or none"
+// typography finds what a word processor or a web page left in unquoted text, where YAML would keep it as
+// part of a name.
+func typography(n *yaml.Node) string {
+	switch {
+	case n.Style != 0:
+	case strings.IndexAny(n.Value, "“”„‘’‚«") == 0:
+		return "has curly quotes; use straight ones or none"
+	default:
+		return hidden(n.Value)
+	}
+	return ""
+}
 
-func curlyQuoted(n *yaml.Node) bool {
-	return n.Style == 0 && strings.IndexAny(n.Value, "“”„‘’‚«") == 0
+// hidden complains of the first character that looks like a space or like nothing, and is neither.
+func hidden(text string) string {
+	for _, r := range text {
+		if r > unicode.MaxASCII && unicode.IsSpace(r) || r == '\u200b' || r == '\u2060' || r == '\ufeff' {
+			return fmt.Sprintf("has the invisible character %U; remove it, or use a plain space", r)
+		}
+	}
+	return ""
 }
 
 // unexpanded matches the mark of a template, which as a secret would be one that anyone can guess.
@@ -25,8 +44,8 @@ var unexpanded = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}`)
 func (d *decoder) scalar(n *yaml.Node, path []string, v reflect.Value) error {
 	given := n.Kind == yaml.ScalarNode && !isNull(n)
 	switch {
-	case curlyQuoted(n):
-		return d.fail(n, path, useStraightQuotes)
+	case typography(n) != "":
+		return d.fail(n, path, "%s", typography(n))
 	case n.Line > 0 && unexpanded.MatchString(n.Value):
 		return d.fail(n, path, "${…} is not expanded here; set the key with a VICINITY_* variable instead")
 	}
