@@ -116,7 +116,8 @@ func (c *Config) level(v Vec) Vec {
 }
 
 func (v Vec) valid() bool {
-	return math.Abs(v.X) <= MaxCoordinate && math.Abs(v.Y) <= MaxCoordinate && math.Abs(v.Z) <= MaxCoordinate
+	const most = MaxCoordinate * MaxCoordinate
+	return v.X*v.X <= most && v.Y*v.Y <= most && v.Z*v.Z <= most
 }
 
 func badPosition(v Vec) error {

@@ -16,18 +16,18 @@ type grid struct {
 	// lingering holds the pairs in view that are between their two radii.
 	lingering pairSet
 
-	// walkers holds the entities that have taken only short steps since the plan was made.
-	walkers layer
+	// Walkers are the entities that have taken only short steps since the plan was made. Those with a
+	// sensor of the commonest radii are peers: two of them cross a radius together, so only the one in
+	// the lower slot looks for the other.
+	peers, others layer
 	// jumpers holds the rest, and is made anew each tick. In the tick of its jump an entity is there
 	// twice: where it was, vanishing, and where it is, appearing.
 	jumpers layer
 	recent  []Entity // appeared since the plan was made
 
-	// The first planned searches, and their part of toWalkers, are the plan.
-	searches             []search
-	probes               []probe // one for each search
-	toWalkers, toJumpers route
-	planned              int
+	searches []search
+	probes   []probe // one for each search
+	planned  int     // how many searches belong to the plan, and not just to this tick
 
 	leeway  float64 // how far anyone may walk before the plan is void
 	drift   float64 // how far anyone may have walked
@@ -65,76 +65,63 @@ func (g *grid) update(s *Space) {
 	}
 
 	g.aimSensors(s)
-	g.toWalkers.extend(&g.walkers.table, g.searches, true)
-	g.sweep(s, &g.walkers, &g.toWalkers)
-	if g.jumpers.table.size > 0 {
-		g.toJumpers.cut(0)
-		g.toJumpers.extend(&g.jumpers.table, g.searches, false)
-		g.sweep(s, &g.jumpers, &g.toJumpers)
+	g.peers.route.cut(g.planned)
+	g.others.route.cut(g.planned)
+	g.jumpers.route.cut(0)
+	for _, l := range g.layers() {
+		if l.table.size > 0 {
+			g.extendRoute(l)
+			g.sweep(s, l)
+		}
 	}
+}
+
+func (g *grid) layers() [3]*layer { return [...]*layer{&g.peers, &g.others, &g.jumpers} }
+
+func (g *grid) layerOf(walker *entity) *layer {
+	if walker.peer {
+		return &g.peers
+	}
+	return &g.others
 }
 
 // takeSteps moves the walkers, sets the jumpers aside, and returns the longest step that is no jump.
 func (g *grid) takeSteps(s *Space, radius float64) float64 {
 	limit, longest := radius*radius*longestStep*longestStep, 0.0
-	g.walkers.age()
+	g.peers.age()
+	g.others.age()
 	g.jumpers.reset()
+	for _, id := range s.changedSensors {
+		// An entity whose sensor made it a peer can stay one only while that is unchanged.
+		if sn := &s.sensors[id]; sn.search != unplanned && g.searches[sn.search].pastPeer > 0 && !sn.steady() {
+			s.entities[sn.owner].jumped = true
+			s.touch(sn.owner, &s.entities[sn.owner])
+		}
+	}
 	for _, e := range s.changedEntities {
 		en := &s.entities[e]
-		if d2 := dist2(&en.last, &en.now); d2 <= limit && en.visible == en.wasVisible {
+		if d2 := dist2(&en.last, &en.now); d2 <= limit && en.visible == en.wasVisible && !en.jumped {
 			if d2 > longest {
 				longest = d2
 			}
 			if en.slot != unplanned {
-				g.walkers.setNew(en.slot, &en.now)
+				g.layerOf(en).setNew(en.slot, &en.now)
 			}
 			continue
 		}
 		en.jumped = true
 		if en.slot != unplanned {
-			g.walkers.blank(en.slot)
+			g.layerOf(en).blank(en.slot)
 			en.slot = unplanned
 		}
 		if en.wasVisible {
-			g.jumpers.add(e, &en.last, vanishing)
+			g.jumpers.add(member{entity: e, role: vanishing}, &en.last)
 		}
 		if en.visible {
-			g.jumpers.add(e, &en.now, appearing)
+			g.jumpers.add(member{entity: e, role: appearing}, &en.now)
 		}
 	}
 	return math.Sqrt(longest) * (1 + 1e-9)
-}
-
-// plan files the walkers, and lists the searches of their sensors in the same order, so that one
-// search finds in the cache what the last one read.
-func (g *grid) plan(s *Space, radius, step float64) {
-	g.walkers.reset()
-	for i := range s.entities {
-		if en := &s.entities[i]; en.visible && !en.jumped {
-			g.walkers.add(Entity(i), &en.now, walking)
-		}
-	}
-	g.walkers.build(s, radius)
-	g.recent, g.misfits, g.delay = g.recent[:0], 0, 0
-
-	// The denser the crowd, the more a wider search costs.
-	g.drift, g.leeway = step, max(step, min(step*planTicks, radius*mostLeeway/math.Sqrt(g.walkers.table.fineness)))
-	g.searches, g.probes = g.searches[:0], g.probes[:0]
-	for i := range s.sensors {
-		s.sensors[i].search = unplanned
-	}
-	for slot, m := range g.walkers.members {
-		en := &s.entities[m.entity]
-		en.slot = uint32(slot)
-		for link := en.sensors; link != 0; link = s.sensors[link-1].sibling {
-			if sn := &s.sensors[link-1]; sn.gridded && sn.steady() {
-				sn.search = uint32(len(g.searches))
-				g.addSearch(Sensor(link-1), en, &sn.now, walking)
-			}
-		}
-	}
-	g.planned = len(g.searches)
-	g.toWalkers.cut(0)
 }
 
 // fileJumpers files this tick's jumps with the entities that earlier jumps left out of the plan.
@@ -143,7 +130,7 @@ func (g *grid) fileJumpers(s *Space, radius float64) {
 	g.misfits += len(jumps)
 	for _, e := range g.recent {
 		if en := &s.entities[e]; !en.jumped {
-			g.jumpers.add(e, &en.now, walking)
+			g.jumpers.add(member{entity: e}, &en.now)
 			kept = append(kept, e)
 		}
 	}
@@ -159,7 +146,6 @@ func (g *grid) fileJumpers(s *Space, radius float64) {
 // aimSensors moves the probes of the plan, and adds searches for the sensors outside it.
 func (g *grid) aimSensors(s *Space) {
 	g.searches, g.probes = g.searches[:g.planned], g.probes[:g.planned]
-	g.toWalkers.cut(g.planned)
 	for i := range s.sensors {
 		sn := &s.sensors[i]
 		if !sn.gridded && !sn.wasGridded {

@@ -15,6 +15,7 @@ const nowhere = 1e17
 
 type member struct {
 	entity Entity
+	sensor Sensor // of a peer, the one that makes it so
 	role   role
 }
 
@@ -23,6 +24,7 @@ type layer struct {
 	table   table
 	members []member // by slot
 	columns columns
+	route   route
 
 	unsorted []member
 	points   []Vec
@@ -31,8 +33,8 @@ type layer struct {
 
 func (l *layer) reset() { l.unsorted, l.points = l.unsorted[:0], l.points[:0] }
 
-func (l *layer) add(e Entity, at *Vec, r role) {
-	l.unsorted, l.points = append(l.unsorted, member{e, r}), append(l.points, *at)
+func (l *layer) add(m member, at *Vec) {
+	l.unsorted, l.points = append(l.unsorted, m), append(l.points, *at)
 }
 
 // build files what was added since reset.

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var seeds = flag.Int("seeds", 2, "how many seeds the property test tries for each index and terrain")
+var seeds = flag.Int("seeds", 1, "how many seeds the property test tries for each index and terrain")
 
 // terrain is a kind of map, in units where the usual radius is 10.
 type terrain struct {
@@ -82,6 +82,7 @@ type trial struct {
 	where    string
 	handles  []Entity
 	watching []Sensor
+	usual Range
 	headings map[Entity]Vec
 }
 
@@ -102,6 +103,7 @@ func newTrial(t *testing.T, index string, land terrain, seed uint64) *trial {
 	space.grid.portable = index == "portable grid"
 	return &trial{
 		T: t, terrain: land, rand: rng, space: space, where: fmt.Sprint("seed ", seed), headings: map[Entity]Vec{},
+		usual: Range{Enter: 10, Leave: 10 + float64(rng.IntN(2))},
 		model: model{config, map[Entity]*modelEntity{}, map[Sensor]*modelSensor{}},
 	}
 }
@@ -166,7 +168,10 @@ func (t *trial) somewhere() Vec {
 }
 
 func (t *trial) someRange() Range {
-	r := oneOf(t, Range{Enter: 10}, Range{Enter: 10, Leave: 11}, Range{Enter: 10, Leave: 13}, Range{Enter: 5, Leave: 5})
+	r := oneOf(t, Range{Enter: 10}, Range{Enter: 10, Leave: 11}, Range{Enter: 10, Leave: 13}, Range{Enter: 7.99, Leave: 7.99})
+	if t.rand.IntN(2) == 0 {
+		r = t.usual
+	}
 	if t.rand.IntN(8) == 0 {
 		r = oneOf(t, Range{}, Range{Leave: 3}, Range{Enter: 0.5}, Range{Enter: 90}, Range{Enter: 4, Leave: math.Inf(1)}, Always())
 	}

@@ -36,6 +36,17 @@ nextProbe:
 	CMPQ DI, enough-16(SP)
 	JAE  done
 
+	MOVQ r+32(FP), AX
+	MOVQ route_legs(AX), BX
+	MOVQ route_spans(AX), AX
+	MOVL span_from(BX)(R14*8), SI
+	MOVL span_to(BX)(R14*8), BX
+	CMPQ SI, BX
+	JEQ  nextProbe
+	LEAQ (AX)(SI*8), SI           // the next span
+	LEAQ (AX)(BX*8), BX
+	MOVQ BX, end-8(SP)
+
 	IMUL3Q       $probe__size, R14, AX
 	ADDQ         probes_base+8(FP), AX
 	VBROADCASTSS (probe_old+0)(AX), Y0
@@ -48,15 +59,6 @@ nextProbe:
 	VBROADCASTSS probe_enterHigh(AX), Y7
 	VBROADCASTSS probe_leaveLow(AX), Y8
 	VBROADCASTSS probe_leaveHigh(AX), Y9
-
-	MOVQ r+32(FP), AX
-	MOVQ route_legs(AX), BX
-	MOVQ route_spans(AX), AX
-	MOVL span_from(BX)(R14*8), SI
-	MOVL span_to(BX)(R14*8), BX
-	LEAQ (AX)(SI*8), SI           // the next span
-	LEAQ (AX)(BX*8), BX
-	MOVQ BX, end-8(SP)
 
 nextSpan:
 	CMPQ SI, end-8(SP)

@@ -28,14 +28,15 @@ type Space struct {
 // entity is 64 bytes, one cache line. Its positions are levelled.
 type entity struct {
 	now, last Vec    // last: at the last Update
-	slot      uint32 // in grid.walkers
+	slot      uint32 // in its layer of the grid, if it is a walker
 	sensors   uint32 // the first of its sensors, plus one
 
 	alive               bool
 	visible, wasVisible bool
 	changed             bool // in Space.changedEntities
 	loose               bool // in finder.loose
-	jumped              bool // in this Update it appeared, vanished or went too far for grid.walkers
+	jumped              bool // in this Update it appeared, vanished or went too far for a walker
+	peer                bool // which kind of walker it is
 }
 
 // New makes an empty Space.

@@ -7,6 +7,7 @@ type search struct {
 	at           Vec
 	outer, inner float64
 	sensor       Sensor
+	pastPeer     uint32 // if the sensor makes its owner a peer, the slot after the owner's; else 0
 	role         role
 }
 
@@ -20,7 +21,7 @@ func (g *grid) addSearch(id Sensor, owner *entity, r *Range, role role) {
 		at = &owner.last
 	case appearing:
 	}
-	g.searches = append(g.searches, search{*at, r.Leave + 2*g.leeway, inner, id, role})
+	g.searches = append(g.searches, search{at: *at, outer: r.Leave + 2*g.leeway, inner: inner, sensor: id, role: role})
 	g.probes = append(g.probes, probe{})
 	p := &g.probes[len(g.probes)-1]
 	p.setRadii(r, at, g.leeway)
@@ -45,39 +46,47 @@ func (r *route) cut(n int) {
 	}
 }
 
-// extend routes the searches that have no leg yet. It may skip the hollow of a ring only if nothing
-// in the table appears or vanishes.
-func (r *route) extend(t *table, searches []search, hollow bool) {
-	spans := r.spans
-	for i := len(r.legs); i < len(searches); i++ {
-		from, inner := len(spans), 0.0
-		if hollow {
-			inner = searches[i].inner
+// extendRoute routes the searches that have no leg in a layer yet.
+func (g *grid) extendRoute(l *layer) {
+	spans, legs := l.route.spans, l.route.legs
+	for i := len(legs); i < len(g.searches); i++ {
+		by, from := &g.searches[i], len(spans)
+		inner := by.inner
+		if l == &g.jumpers {
+			inner = 0 // They may appear or vanish anywhere in a view.
 		}
-		spans = t.around(&searches[i].at, searches[i].outer, inner, spans)
-		r.legs = append(r.legs, span{uint32(from), uint32(len(spans))})
+		spans = l.table.around(&by.at, by.outer, inner, spans)
+		if l == &g.peers && by.pastPeer > 0 {
+			whole := spans[from:]
+			spans = spans[:from]
+			for _, sp := range whole {
+				spans = appendSpan(spans, max(sp.from, by.pastPeer), max(sp.to, by.pastPeer))
+			}
+		}
+		legs = append(legs, span{uint32(from), uint32(len(spans))})
 	}
-	r.spans = spans
+	l.route = route{spans, legs}
 }
 
 // sweep runs every search over a layer.
-func (g *grid) sweep(s *Space, l *layer, r *route) {
+func (g *grid) sweep(s *Space, l *layer) {
 	g.hits = resized(g.hits, hitBatch+int(l.table.size))
 	for next := 0; next < len(g.probes); {
 		var n int
-		next, n = sieve(&l.columns, g.probes, r, next, g.hits, g.portable)
+		next, n = sieve(&l.columns, g.probes, &l.route, next, g.hits, g.portable)
 		for _, h := range g.hits[:n] {
-			g.settle(s, &g.searches[h.probe], l.members[h.first:], h.mask)
+			by := &g.searches[h.probe]
+			g.settle(s, by, l.members[h.first:], h.mask, l == &g.peers && by.pastPeer > 0)
 		}
 	}
 }
 
 // settle measures the pairs that the sieve caught, and records those that changed zone.
-func (g *grid) settle(s *Space, by *search, members []member, mask uint32) {
-	id, sn := by.sensor, &s.sensors[by.sensor]
+func (g *grid) settle(s *Space, by *search, members []member, mask uint32, mutual bool) {
+	sn := &s.sensors[by.sensor]
 	owner := &s.entities[sn.owner]
 	for ; mask != 0; mask &= mask - 1 {
-		m := members[bits.TrailingZeros32(mask)]
+		m := &members[bits.TrailingZeros32(mask)]
 		en := &s.entities[m.entity]
 		before, after := outside, outside
 		if sn.wasGridded && en.wasVisible {
@@ -86,7 +95,7 @@ func (g *grid) settle(s *Space, by *search, members []member, mask uint32) {
 		if sn.gridded && en.visible {
 			after = sn.now.zone(dist2(&owner.now, &en.now))
 		}
-		if before == after || m.entity == sn.owner {
+		if before == after || en == owner {
 			continue
 		}
 		// A pair with a jump in it can be caught twice. It is settled where it vanishes if it was in
@@ -94,18 +103,24 @@ func (g *grid) settle(s *Space, by *search, members []member, mask uint32) {
 		if role := by.role | m.role; role == appearing && before != outside || role == vanishing && before == outside {
 			continue
 		}
-		was := before == inside
-		if before == between {
-			was = g.lingering.remove(pairOf(id, m.entity))
+		if g.cross(pairOf(by.sensor, m.entity), before, after) && sn.gridded {
+			s.emit(by.sensor, m.entity, after == inside)
 		}
-		if after == between {
-			if was {
-				g.lingering.add(pairOf(id, m.entity))
-			}
-		} else if is := after == inside; is != was && sn.gridded {
-			s.emit(id, m.entity, is)
+		if mutual && g.cross(pairOf(m.sensor, sn.owner), before, after) {
+			s.emit(m.sensor, sn.owner, after == inside)
 		}
 	}
+}
+
+// cross takes a pair from one zone to another, and reports whether it thereby enters or leaves view.
+func (g *grid) cross(p pair, before, after zone) bool {
+	switch {
+	case before == between:
+		return g.lingering.remove(p) != (after == inside)
+	case before == inside && after == between:
+		g.lingering.add(p)
+	}
+	return after != between
 }
 
 func (g *grid) sees(s *Space, id Sensor, e Entity) bool {
@@ -128,10 +143,10 @@ func (g *grid) view(s *Space, id Sensor, into []Entity) []Entity {
 	p[0].setRadii(&sn.last, at, 0)
 	p[0].move(at, at)
 	p[0].old[0] = -nowhere
-	for _, l := range [...]*layer{&g.walkers, &g.jumpers} {
-		r := &g.toJumpers // idle between Updates
-		r.cut(0)
-		r.extend(&l.table, []search{{at: *at, outer: sn.last.Leave + g.drift}}, false)
+	r := &g.jumpers.route // idle between Updates
+	for _, l := range g.layers() {
+		r.spans = l.table.around(at, sn.last.Leave+g.drift, 0, r.spans[:0])
+		r.legs = append(r.legs[:0], span{0, uint32(len(r.spans))})
 		g.hits = resized(g.hits, hitBatch+int(l.table.size))
 		_, n := sieve(&l.columns, p[:], r, 0, g.hits, g.portable)
 		for _, h := range g.hits[:n] {
