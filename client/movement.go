@@ -102,7 +102,7 @@ func (p *Player) reconcile(s *seat, state *wire.Self, tick uint64) {
 // sendReport sends one per tick on average, though the caller's clock may run a little early or late.
 func (p *Player) sendReport(now time.Duration) {
 	s := p.seat
-	if s == nil || !s.live || now < s.nextReport {
+	if s == nil || s.epoch == 0 || !s.announced || now < s.nextReport {
 		return
 	}
 	rep := wire.Report{Epoch: s.epoch, Acks: s.acks}

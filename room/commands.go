@@ -21,7 +21,7 @@ func (r *Room) receive(p *Player) {
 	for data := range reports.All() {
 		if wire.DecodeReport(data, &r.report) != nil {
 			r.env.Refused(wire.BadMessage)
-		} else if r.report.Epoch == p.epoch && !p.fresh && p.acting() {
+		} else if r.report.Epoch == p.epoch && p.acting() {
 			r.applyReport(p, &r.report)
 		}
 	}

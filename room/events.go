@@ -64,8 +64,11 @@ func (r *Room) Start(name string, input any) error {
 	}
 	r.jobs++
 	r.env.Start(func(ctx context.Context) func() {
-		result, err := job.run(ctx, payload)
+		result, panicked, err := job.run(ctx, payload)
 		return func() {
+			if panicked != "" {
+				_ = r.fault("job %q: %s", name, panicked)
+			}
 			if r.jobs--; !r.closed {
 				r.events = append(r.events, event{Name: name, Payload: payload, Job: true, Result: result, Failure: AsError(err)})
 			} else if err != nil {
@@ -76,17 +79,20 @@ func (r *Room) Start(name string, input any) error {
 	return nil
 }
 
-func (j job) run(ctx context.Context, input wire.Payload) (result wire.Payload, err error) {
+// run keeps a panic's stack out of the error, which game code may pass on to a player.
+func (j job) run(ctx context.Context, input wire.Payload) (result wire.Payload, panicked string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			panicked = fmt.Sprintf("panic: %v\n%s", cause, debug.Stack())
+			err = problem(wire.RoomFailed, "the job's code failed; the server's log has the cause")
 		}
 	}()
 	out, err := j.work(ctx, input)
 	if err != nil {
-		return result, err
+		return result, "", err
 	}
-	return wire.PayloadOf(out)
+	result, err = wire.PayloadOf(out)
+	return result, "", err
 }
 
 func (r *Room) runEvents() {

@@ -1,0 +1,156 @@
+package room_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/allpairs"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
+)
+
+// crowd is a room of walkers whose clients are as cheap as can be, and prepare their reports outside the timed tick.
+type crowd struct {
+	driver  *room.Driver
+	walkers []*walker
+	side    float64
+	tick    uint64
+	rand    *rand.Rand
+}
+
+type walker struct {
+	at      wire.Vec
+	heading float64
+	report  wire.Batch
+	bytes   int
+	// out stands for the transport's buffer, so that the tick pays for its copy.
+	out []byte
+}
+
+func (w *walker) Receive() (reports, commands wire.Batch) { return w.report, nil }
+func (w *walker) SendText([]byte)                         {}
+func (w *walker) SendBinary(p []byte)                     { w.SendDatagram(p) }
+func (w *walker) SendDatagram(p []byte)                   { w.out, w.bytes = append(w.out[:0], p...), w.bytes+len(p) }
+func (w *walker) Close(code, message string)              { panic(code + ": " + message) }
+
+// strict is an environment in which nothing may go wrong.
+type strict struct{}
+
+func (strict) Post(string, string, wire.Payload) error { return nil }
+func (strict) Start(func(context.Context) func())      {}
+func (strict) Publish(room.Info)                       {}
+func (strict) Closed()                                 {}
+func (strict) Refused(code string)                     { panic(code) }
+func (strict) Fault(err error)                         { panic(err) }
+
+func newCrowd(tb testing.TB, players int, side float64) *crowd {
+	cfg := room.DefaultConfig()
+	cfg.MaxPlayers, cfg.MaxSpeed, cfg.Bounds = players, 12, &room.Box{Max: room.Vec{X: side, Z: side}}
+	cfg.Spawn = map[string]room.Box{"default": *cfg.Bounds}
+	driver, err := room.NewDriver(room.Spec{
+		Rules: &room.Type[struct{}]{Name: "crowd"}, Config: cfg, Limits: room.DefaultLimits(), TickRate: 20, Env: strict{},
+	})
+	must(tb, err)
+	c := &crowd{driver: driver, side: side, rand: rand.New(rand.NewPCG(1, 2))}
+	for i := range players {
+		p, err := driver.Reserve(room.Applicant{Identity: room.Identity{ID: fmt.Sprintf("guest-%010d", i), Name: fmt.Sprint("walker ", i)}})
+		must(tb, err)
+		must(tb, driver.Seat(p, nil))
+		w := &walker{at: wire.Vec(p.Entity().Position()), heading: c.rand.Float64() * 2 * math.Pi, out: make([]byte, 0, wire.MaxDatagram)}
+		must(tb, driver.Attach(p, room.Attachment{Link: w, Epoch: 1}))
+		c.walkers = append(c.walkers, w)
+	}
+	return c
+}
+
+// walk moves everyone at 6 m/s with a slowly turning heading. Acks come two ticks late, as at a round trip of 100 ms.
+func (c *crowd) walk() {
+	var scratch [wire.MaxDatagram]byte
+	acked := max(c.tick, 2) - 2
+	c.tick++
+	for _, w := range c.walkers {
+		w.heading += (c.rand.Float64() - 0.5) * 0.2
+		sin, cos := math.Sincos(w.heading)
+		if x, z := w.at.X+0.3*sin, w.at.Z+0.3*cos; x < 0 || x > c.side || z < 0 || z > c.side {
+			w.heading += math.Pi
+		} else {
+			w.at.X, w.at.Z = x, z
+		}
+		w.report = w.report[:0].Append(wire.AppendReport(scratch[:0], &wire.Report{
+			Epoch: 1, Acks: wire.Acks{Snapshot: acked, History: math.MaxUint32, Frame: acked},
+			Body: wire.BodyPose, Number: c.tick, Position: w.at, Rotation: wire.Rotation{Y: w.heading},
+		}))
+	}
+}
+
+func (c *crowd) run(ticks int) {
+	for range ticks {
+		c.walk()
+		c.driver.Step()
+	}
+}
+
+// BenchmarkWholeTick times reports in, views, frames and snapshots out, against the all-pairs baseline on the same positions.
+func BenchmarkWholeTick(b *testing.B) {
+	const players = 10000
+	c := newCrowd(b, players, 2000)
+	c.run(40)
+	var baseline allpairs.Baseline
+	var baselineTime time.Duration
+	baselines, positions := 0, make([][3]float64, players)
+	for i := 0; b.Loop(); i++ {
+		b.StopTimer()
+		if c.walk(); i%50 == 0 {
+			for j, w := range c.walkers {
+				positions[j] = [3]float64{w.at.X, w.at.Y, w.at.Z}
+			}
+			start := time.Now()
+			baseline.Tick(positions, 100)
+			baselineTime += time.Since(start)
+			baselines++
+		}
+		b.StartTimer()
+		c.driver.Step()
+	}
+	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/(baselineTime.Seconds()/float64(baselines)), "x-allpairs")
+}
+
+// BenchmarkScenario is for profiling: the rooms of `make bench`, without sockets.
+func BenchmarkScenario(b *testing.B) {
+	for _, s := range []struct {
+		name    string
+		players int
+		side    float64
+	}{{"rooms", 50, 100}, {"field", 1000, 2000}, {"town", 500, 500}, {"siege", 1000, 100}} {
+		b.Run(s.name, func(b *testing.B) {
+			c := newCrowd(b, s.players, s.side)
+			c.run(40)
+			before := c.walkers[0].bytes
+			for b.Loop() {
+				b.StopTimer()
+				c.walk()
+				b.StartTimer()
+				c.driver.Step()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*s.players), "ns/player")
+			b.ReportMetric(float64(c.walkers[0].bytes-before)/float64(b.N), "B/player")
+		})
+	}
+}
+
+func TestSteadyTickAllocatesNothing(t *testing.T) {
+	if underRace() {
+		t.Skip("the race detector allocates")
+	}
+	// The first has enters and leaves on every tick, and the second is over the byte budget.
+	for _, c := range []*crowd{newCrowd(t, 100, 300), newCrowd(t, 260, 50)} {
+		c.run(300)
+		if allocations := testing.AllocsPerRun(200, func() { c.run(1) }); allocations != 0 {
+			t.Errorf("%d walkers: %v allocations per tick", len(c.walkers), allocations)
+		}
+	}
+}
