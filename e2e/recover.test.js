@@ -120,7 +120,7 @@ browserTest("closing a tab frees its seat at once", async (t) => {
   const server = await serveField(t, undefined, { max_players: 2 });
   const [ada, bob] = await Promise.all([player(t, server, "Ada"), player(t, server, "Bob")]);
   await happened(bob, "enter Ada");
-  await assert.rejects(player(t, server, "Cy"), /full/);
+  await assert.rejects(player(t, server, "Cy"), /max_players/);
   await ada.close({ runBeforeUnload: true });
   await happened(bob, "leave Ada");
   await player(t, server, "Cy");

@@ -81,6 +81,12 @@ export class Clock {
     return (this.#advance() - this.#sendLag) / this.tickTime;
   }
 
+  /** Milliseconds until the send tick passes a whole number. */
+  untilSendTick() {
+    const tick = this.sendTick();
+    return (Math.floor(tick) + 1 - tick) * this.tickTime;
+  }
+
   get #lead() {
     return this.#rtt() + this.tickTime / 2;
   }

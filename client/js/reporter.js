@@ -1,17 +1,18 @@
 import { encodeReport } from "./encode.js";
 
 /** @import { Avatar } from "./avatar.js" */
+/** @import { Clock } from "./clock.js" */
 /** @import { Snapshot } from "./decode.js" */
 
-/** The longest time between reports, in milliseconds. */
+/** The time between reports with nothing to say, in milliseconds. */
 const KEEP_ALIVE = 200;
 
 /** Records what one attachment has applied, and decides when to say so. */
 export class Reporter {
   #acks;
   #owed = false;
-  #tick = Number.NaN;
-  #sentAt = Number.NEGATIVE_INFINITY;
+  /** The send tick of the last report. */
+  #tick = Number.NEGATIVE_INFINITY;
 
   /** @param {number} epoch */
   constructor(epoch) {
@@ -40,17 +41,17 @@ export class Reporter {
   }
 
   /**
-   * @param {number} tick The clock's send tick.
-   * @param {number} now
+   * @param {Clock} clock
    * @param {Avatar} avatar
    * @returns {Uint8Array | undefined} A report, at most once a tick.
    */
-  poll(tick, now, avatar) {
-    if (Math.floor(tick) === this.#tick) return undefined;
+  poll(clock, avatar) {
+    const tick = Math.floor(clock.sendTick());
+    if (tick === this.#tick) return undefined;
     const body = avatar.report();
-    if (!body && !this.#owed && now - this.#sentAt < KEEP_ALIVE) return undefined;
-    this.#tick = Math.floor(tick);
-    this.#sentAt = now;
+    // The clock can jump either way.
+    if (!body && !this.#owed && Math.abs(tick - this.#tick) * clock.tickTime < KEEP_ALIVE) return undefined;
+    this.#tick = tick;
     this.#owed = false;
     return encodeReport(this.#acks, body);
   }

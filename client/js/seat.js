@@ -127,7 +127,7 @@ export class Seat {
     this.outbox.expire();
     this.avatar.advance();
     if (!this.#started || !this.clock) return;
-    const report = this.#reporter?.poll(this.clock.sendTick(), this.#platform.now(), this.avatar);
+    const report = this.#reporter?.poll(this.clock, this.avatar);
     if (report) this.#link.sendDatagram(report);
   }
 

@@ -27,6 +27,8 @@ export class Seating {
   #movedFrom;
   /** Whether the last hello asked to resume. */
   #resuming = false;
+  /** Whether a seat that was resumed in vain is being given up. */
+  #declining = false;
   #host;
   #platform;
 
@@ -48,9 +50,13 @@ export class Seating {
     return new Promise((resolve, reject) => {
       // A copy, since a rejoin sends them again.
       const options = JSON.parse(JSON.stringify(given));
+      /** @type {Answer} */
       const answer = {
-        resolve: (/** @type {Control} */ joined) => this.#take(joined, options, { resolve, reject }),
-        reject,
+        resolve: (joined) => this.#take(joined, options, { resolve, reject }),
+        reject: (error) => {
+          if (error.code !== "disconnected") this.#movedFrom = undefined;
+          reject(error);
+        },
       };
       this.#host.request({ ...options, type: "join", roomType }, answer);
     });
@@ -65,7 +71,11 @@ export class Seating {
 
   connected() {
     // The application left while the hello was on its way.
-    if (this.#resuming && !this.#resumable) this.#host.request({ type: "leave" }, { resolve() {}, reject() {} });
+    this.#declining = this.#resuming && !this.#resumable;
+    const declined = () => {
+      this.#declining = false;
+    };
+    if (this.#declining) this.#host.request({ type: "leave" }, { resolve: declined, reject: declined });
     this.#rejoin();
   }
 
@@ -87,6 +97,7 @@ export class Seating {
     if (message.type === "left") this.#left(message);
     if (message.type !== "error") return;
     if (message.code !== "resume_failed") {
+      this.#movedFrom = undefined;
       this.#fail(new VicinityError(message.code, message.message));
       return;
     }
@@ -137,15 +148,16 @@ export class Seating {
     const { seat } = this;
     if (seat && message.resumed) {
       seat.attach(asJoined(message));
-    } else if (seat || this.#movedFrom) {
+    } else if (!this.#declining) {
       seat?.fail(lost("the player was moved while disconnected"));
-      this.#take(message, {}, { resolve() {}, reject: (error) => this.#fail(error) });
+      const reject = (/** @type {VicinityError} */ error) =>
+        ["left", "closed"].includes(error.code) || this.#fail(error);
+      this.#take(message, {}, { resolve() {}, reject });
     }
   }
 
   /** @param {Control} left */
   #left({ epoch, code, message, commands = 0 }) {
-    if (!this.seat) this.#movedFrom = undefined;
     if (!this.seat || this.seat.joined.epoch !== epoch) return;
     if (code === "shutdown") this.seat.lose(lost("the server is shutting down"), commands);
     else this.close(new VicinityError(code, message), commands);
@@ -159,7 +171,7 @@ export class Seating {
   #take(message, options, outcome) {
     const joined = asJoined(message);
     if (this.seat) this.close(new VicinityError("moved", "the player moved to another room"));
-    const switched = this.#movedFrom !== undefined;
+    const switched = this.#movedFrom !== undefined || !message.ref;
     const resolve = () => {
       const room = new Room(seat, () => this.#leave(seat));
       this.room = room;

@@ -7,20 +7,24 @@ import { Seating } from "./seating.js";
 /** @import { Platform } from "./platform.js" */
 /** @import { ClientState, ConnectOptions, Player, Transport } from "./types.js" */
 
-/** Close codes after which connecting again would end the same way. */
-const FINAL = [
-  "bad_version",
-  "bad_message",
-  "unauthorized",
-  "bad_name",
-  "replaced",
-  "rate_limited",
-  "message_too_large",
+/** Codes after which connecting again may work. Any other, such as one of the game's own, is a refusal. */
+const PASSING = [
+  "shutdown",
+  "timeout",
+  "backlog",
+  "resume_failed",
+  "overloaded",
+  "too_many_connections",
+  "unavailable",
+  "disconnected",
+  "unreachable",
+  "token_failed",
 ];
 const RECONNECT = { attempts: 20, minDelay: 250, maxDelay: 10_000 };
 /** A connection that lasts this many milliseconds resets the back-off. */
 const STABLE_AFTER = 5000;
-const IDLE_STEP = 50;
+/** The timer wakes for each tick, and at least this often. */
+const LONGEST_STEP = 50;
 
 /** A player's run of connections, from the first to the last. All timing is in step. */
 export class Session {
@@ -139,8 +143,8 @@ export class Session {
   }
 
   #schedule() {
-    const tickTime = this.seating.seat?.clock?.tickTime;
-    this.#stopTimer = this.#platform.after(tickTime ? Math.min(tickTime / 5, IDLE_STEP) : IDLE_STEP, () => {
+    const untilTick = this.seating.seat?.clock?.untilSendTick() ?? LONGEST_STEP;
+    this.#stopTimer = this.#platform.after(Math.min(Math.floor(untilTick) + 1, LONGEST_STEP), () => {
       this.#schedule();
       this.step();
     });
@@ -206,7 +210,7 @@ export class Session {
       this.seating.resumeFailed(reason.message);
       return;
     }
-    if (this.#opening || FINAL.includes(reason.code) || this.#failures++ >= attempts) {
+    if (this.#opening || !PASSING.includes(reason.code) || this.#failures++ >= attempts) {
       this.close(reason);
       return;
     }

@@ -39,7 +39,7 @@ test("a request resolves, fails with the game's code, or times out", async () =>
   const rig = await Rig.seated();
   const [good, bad, slow] = ["good", "bad", "slow"].map((name) => rig.room.request(name, 1, { timeout: 300 }));
   rig.frame(op.reply(2, undefined, "too_poor"), op.reply(1, { gold: 3 }));
-  rig.advance(300);
+  rig.advance(350);
   await assert.rejects(slow, { code: "timeout", command: "slow" });
   await assert.rejects(bad, { code: "too_poor", command: "bad" });
   assert.deepEqual(await good, { gold: 3 });

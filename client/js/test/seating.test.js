@@ -22,6 +22,19 @@ test("a move by the server closes the old room and announces the new, with its f
   assert.deepEqual([rig.client.room.id, rig.client.room.entities.size], ["r2", 0]);
 });
 
+test("a move is announced even if the old room closed first, and one that fails is a client error", async () => {
+  const rig = await Rig.seated();
+  const log = record(rig.client, { room: id, error: code });
+  rig.left("room_closed");
+  rig.joined({ room: "r2" });
+  rig.frame(op.self());
+  await settle();
+  rig.left("moved");
+  rig.socket.say({ type: "error", code: "room_failed", message: "its join hook panicked" });
+  assert.deepEqual(log, ["room r2", "error room_failed"]);
+  assert.equal((await rig.reconnect()).resume, undefined);
+});
+
 test("a second join switches rooms the same way, or fails and leaves the seat as it was", async () => {
   const rig = await Rig.seated();
   const log = record(rig.client, { room: id });

@@ -45,6 +45,7 @@ test("retries back off with jitter, and give up", async () => {
 test("a final close code, or reconnect: false, closes the room and the client", async () => {
   for (const [connect, code] of [
     [{}, "replaced"],
+    [{}, "banned"],
     [{ reconnect: false }, "shutdown"],
   ]) {
     const rig = await Rig.seated(undefined, { connect });

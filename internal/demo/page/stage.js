@@ -124,9 +124,9 @@ export class Stage {
   #dusk(reach, now) {
     const pen = this.#pen;
     for (const [radius, shade] of /** @type {const} */ ([
-      [VIEW, "#14244878"],
-      [VIEW + 5, "#14244830"],
-      [VIEW + 10, "#14244830"],
+      [VIEW, "#12286678"],
+      [VIEW + 5, "#0e205230"],
+      [VIEW + 10, "#0e205230"],
     ])) {
       pen.fillStyle = shade;
       pen.beginPath();
