@@ -28,14 +28,23 @@ func (c *tokenCommand) Validate() error {
 	return nil
 }
 
-func (c *tokenCommand) Run(in *invocation) error {
-	settings, err := config.Load(c.sources(in))
+// authority is for signing tokens.
+func (f fileFlag) authority(in *invocation) (*auth.Authority, error) {
+	settings, err := config.Load(f.sources(in))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	authority, err := auth.New(settings.Auth, time.Now, zerolog.Nop())
 	if err != nil {
-		return settings.Locate(err, "auth")
+		return nil, settings.Locate(err, "auth")
+	}
+	return authority, nil
+}
+
+func (c *tokenCommand) Run(in *invocation) error {
+	authority, err := c.authority(in)
+	if err != nil {
+		return err
 	}
 	token, err := authority.Mint(room.Identity{ID: c.Player, Name: c.Name, Rooms: c.Room}, c.Expires)
 	if err != nil {

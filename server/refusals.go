@@ -13,7 +13,7 @@ const reportEvery = time.Minute
 // refusals returns every counter of a broken limit, named by its layer and cause.
 func (s *Server) refusals() map[string]uint64 {
 	stats := s.transport.Stats()
-	stats.Closes["webrtc_handshakes"] = stats.OffersRefused
+	stats.Closes["webrtc_handshakes"], stats.Closes["webrtc_failed"] = stats.OffersRefused, stats.HandshakeFailures
 	all := map[string]uint64{}
 	for layer, counts := range map[string]map[string]uint64{
 		"door":      s.door.Refusals(),

@@ -203,9 +203,9 @@ func (s *Server) shutDown(ctx context.Context) {
 	if s.http.Shutdown(grace) != nil {
 		s.http.Close()
 	}
-	s.door.Close()
 	err := s.world.Close(ctx)
 	s.gateway.Close()
+	s.door.Close()
 	s.closeErr = errors.Join(err, s.transport.Close())
 	s.authority.Close()
 	s.loops.Wait()

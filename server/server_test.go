@@ -22,6 +22,7 @@ import (
 	"github.com/gorilla/websocket"
 	"go.uber.org/goleak"
 
+	"github.com/vicinity-runtime/vicinity/client"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/world"
 )
@@ -230,13 +231,28 @@ func TestStockServerServesTheDemoAndItsPlaza(t *testing.T) {
 	if _, _, h := s.fetch("GET", "/sdk/vicinity.js"); h.Get("Access-Control-Allow-Origin") != "*" {
 		t.Error("a page on another server cannot import the SDK")
 	}
-	if udp := s.transport.UDPAddr(); "http://"+udp.String() != s.URL() {
-		t.Errorf("UDP is on %v, and TCP on %s", udp, s.URL())
-	}
 	p := dial(t, s.URL())
 	wantPrefix(t, p.hello(nil), "welcome ~")
 	wantPrefix(t, p.join("plaza"), "joined")
 	p.Close()
+}
+
+func TestPlayerReachesEitherEngineOnThePortOfListen(t *testing.T) {
+	for _, engine := range []string{"pion", "lean"} {
+		s := serve(t, Game{}, Options{Set: settings{"webrtc.engine": engine}})
+		if udp := s.transport.UDPAddr(); "http://"+udp.String() != s.URL() {
+			t.Errorf("UDP is on %v, and TCP on %s", udp, s.URL())
+		}
+		c, err := client.Connect(t.Context(), "ws://"+s.address.String()+"/ws", client.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(c.Close)
+		if _, err := c.Join(t.Context(), "plaza", client.JoinOptions{}); err != nil {
+			t.Fatal(err)
+		}
+		eventually(t, engine+" carries datagrams", func() bool { return c.Transport() == "webrtc" })
+	}
 }
 
 func TestGameGetsItsOwnRoomsAndRoutesAndNoPlaza(t *testing.T) {

@@ -29,14 +29,14 @@ func sameRooms(a, b map[string]room.Config) bool {
 func FuzzPrintedConfigLoadsToTheSame(f *testing.F) {
 	f.Add(varied)
 	f.Add("auth: {guests: no}\nwebrtc: {engine: off, public: [192.0.2.1]}\nrooms: {a: {view: {radius: 5}}}")
-	f.Add(sampleText(f))
+	f.Add("")
 	path := write(f, "")
 	f.Fuzz(func(t *testing.T, text string) {
 		read := func(text string) (*Config, error) {
 			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			return Load(Sources{File: path})
+			return Load(Sources{File: path, Demo: true})
 		}
 		first, err := read(text)
 		if err != nil || first.Auth.Secret != "" {

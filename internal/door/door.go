@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -57,9 +58,10 @@ type Door struct {
 	census   census
 	refusals tally.Counters
 	// hints is for refusals that may be a mistake in the config, and that anyone can cause at will.
-	hints zerolog.Logger
-	life  context.Context
-	end   context.CancelFunc
+	hints     zerolog.Logger
+	life      context.Context
+	end       context.CancelFunc
+	upgrading sync.RWMutex // read-held by each ServeHTTP
 }
 
 // New returns a Door.
@@ -76,7 +78,12 @@ func New(o Options) *Door {
 }
 
 // Close refuses every hello from now on, and tells the calls of Identify that are running to give up.
-func (d *Door) Close() { d.end() }
+// It waits for upgrades under way, which http.Server.Shutdown does not, so that those clients get a reason too.
+func (d *Door) Close() {
+	d.upgrading.Lock()
+	defer d.upgrading.Unlock()
+	d.end()
+}
 
 // Refusals counts what the door turned away, by the config key of the cause.
 func (d *Door) Refusals() map[string]uint64 { return d.refusals.Snapshot() }
@@ -136,6 +143,8 @@ func (d *Door) Guard(next http.Handler) http.Handler {
 
 // ServeHTTP upgrades even a request that it will refuse, since a page can read a close frame and not an HTTP status.
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	d.upgrading.RLock()
+	defer d.upgrading.RUnlock()
 	conn, err := d.Transport.Upgrade(w, r)
 	if err != nil {
 		return // Upgrade has replied.
