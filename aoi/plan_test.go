@@ -2,11 +2,13 @@ package aoi
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
 // Two halves of a dense crowd march through each other, so that pairs close and part as fast as any
-// can and use up all the leeway of each plan.
+// can and use up all the leeway of each plan. Some change their range in the middle of one, and
+// once a whole crowd jumps.
 func TestAPlanHoldsToTheEndOfItsLeeway(t *testing.T) {
 	const people, sensors, radius, step = 2000, 40, 10, 0.04
 	rng := rand.New(rand.NewPCG(9, 10))
@@ -18,17 +20,20 @@ func TestAPlanHoldsToTheEndOfItsLeeway(t *testing.T) {
 			must(t, errOf(s.AddSensor(Entity(e), Range{Enter: radius})))
 		}
 	}
+	radii := slices.Repeat([]float64{radius}, sensors)
 	var seen [sensors][people]bool
 	for tick := range 25 {
 		for e := range at {
 			at[e].X += step * float64(e%2*2-1)
 			must(t, s.Move(Entity(e), at[e]))
 		}
-		if tick%6 == 5 {
-			at[people-1].Z = 12 - at[people-1].Z
-			at[people-2].X = 22 - at[people-2].X
-			must(t, s.Move(people-1, at[people-1]))
-			must(t, s.Move(people-2, at[people-2]))
+		for e := people / 2; tick == 20 && e < people; e++ {
+			at[e].X = 22 - at[e].X
+			must(t, s.Move(Entity(e), at[e]))
+		}
+		if tick%4 == 3 {
+			radii[tick] = 5
+			must(t, s.SetRange(Sensor(tick), Range{Enter: radii[tick]}))
 		}
 		for _, ev := range s.Update() {
 			seen[ev.Sensor][ev.Entity] = ev.Enter
@@ -36,7 +41,7 @@ func TestAPlanHoldsToTheEndOfItsLeeway(t *testing.T) {
 		for id := range sensors {
 			inView := 0
 			for e := range at {
-				if want := e != id && dist2(&at[id], &at[e]) <= radius*radius; seen[id][e] != want {
+				if want := e != id && dist2(&at[id], &at[e]) <= radii[id]*radii[id]; seen[id][e] != want {
 					t.Fatalf("tick %d: the events say that %d sees %d: %v", tick, id, e, !want)
 				} else if want {
 					inView++

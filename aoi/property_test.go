@@ -27,6 +27,7 @@ func terrains() []terrain {
 	return []terrain{
 		{name: "few", entities: 6, halfWidth: 12, height: 4, step: 2},
 		{name: "field", entities: 150, halfWidth: 60, height: 5, step: 0.2},
+		{name: "stroll", entities: 70, halfWidth: 20, step: 0.04},
 		{name: "crowd", entities: 400, halfWidth: 9, height: 1, step: 0.15},
 		{name: "lattice", entities: 100, halfWidth: 15, step: 1, whole: true},
 		{name: "one point", entities: 80},
