@@ -1,0 +1,11 @@
+# One unit is one tile of a level. Go code places the players, so there is no spawn here.
+rooms:
+  lobby:
+    max_players: 30
+    plane: xy
+    reconnect: 10s
+  arena:
+    max_players: 8
+    plane: xy
+    reconnect: 10s
+    rewind: 500ms   # how far back a shot may be judged

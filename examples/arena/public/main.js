@@ -1,0 +1,80 @@
+import { connect } from "/sdk/vicinity.js";
+import { Controls } from "./controls.js";
+import { Effects } from "./effects.js";
+import { notice, showScores, showStatus } from "./hud.js";
+import { bearing, step, trace } from "./level.js";
+import { colorOf, Scene } from "./scene.js";
+
+/** @import { Room } from "./types.js" */
+
+const name = new URLSearchParams(location.search).get("name") || `Pilot ${Math.floor(10 + Math.random() * 90)}`;
+const canvas = document.getElementsByTagName("canvas")[0];
+const controls = new Controls(canvas);
+export const scene = new Scene(canvas);
+
+/** @type {(error: Error) => never} */
+const giveUp = (error) => {
+  notice(`Cannot play: ${error.message}`, Infinity);
+  throw error;
+};
+
+export const client = await connect({ name }).catch(giveUp);
+client.on("state", (state, reason) => notice(state === "connected" ? "" : `${state}: ${reason?.message}`, Infinity));
+client.on("room", play);
+play(await client.join("lobby").catch(giveUp));
+
+/**
+ * Runs for each room, until a portal leads to the next.
+ * @param {Room} room
+ */
+function play(room) {
+  const { level } = room.props;
+  const effects = new Effects();
+  const aim = () => scene.toWorld(controls.cursor);
+  let reloading = 0;
+
+  room.predict({
+    input() {
+      reloading--;
+      const fire = controls.trigger() && reloading <= 0 && Boolean(room.self.props.hp);
+      if (fire) {
+        // The player's own shot is drawn at once. Whether it hit is for the server to say.
+        reloading = level.reload;
+        const from = room.self.smoothed().position;
+        const bodies = [...room.entities.values()].filter((e) => e.props.hp).map((e) => e.smoothed().position);
+        effects.beam(from, trace(level, from, bearing(from, aim()), bodies), colorOf(room.self));
+      }
+      return { move: controls.direction(), aim: aim(), fire };
+    },
+    step(state, input, dt) {
+      if (room.self.props.hp === 0) return;
+      step(level, state.position, input, dt);
+      state.rotation.z = bearing(state.position, input.aim);
+    },
+  });
+
+  room.onMessage("shot", ({ by, to }) => {
+    const shooter = room.entity(by);
+    if (shooter && shooter !== room.self) effects.beam(shooter.smoothed().position, to, colorOf(shooter));
+  });
+  room.onMessage("hit", (hit) => {
+    const target = room.entity(hit.target);
+    const at = target?.smoothed().position ?? hit.at;
+    effects.burst(at, target ? colorOf(target) : "#ffd166", hit.fatal ? 28 : 8);
+    if (hit.fatal && hit.by === room.self.entityId) effects.label(at, `+${hit.points}`);
+    if (target === room.self) effects.jolt();
+    if (target === room.self && hit.fatal) notice(`Downed by ${room.entity(hit.by)?.name || "a guard"}`, 2000);
+  });
+  room.onMessage("notice", (text) => notice(text));
+  room.on("roomProps", () => showScores(room));
+  room.on("close", (reason) => reason.code === "moved" || notice(reason.message, Infinity));
+  showScores(room);
+  notice(room.type === "lobby" ? "Walk into the portal" : "");
+
+  requestAnimationFrame(function frame() {
+    if (room.closed) return;
+    scene.draw(room, effects, aim());
+    showStatus(client, room);
+    requestAnimationFrame(frame);
+  });
+}

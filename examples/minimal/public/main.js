@@ -1,0 +1,22 @@
+import { connect } from "/sdk/vicinity.js";
+
+const canvas = document.getElementsByTagName("canvas")[0];
+const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+
+const client = await connect({ name: `Guest ${Math.floor(Math.random() * 100)}` });
+const room = await client.join("meadow");
+
+// Ten pixels are one unit, so the whole canvas is within the default view radius.
+canvas.onpointermove = (event) => room.move({ x: event.offsetX / 10, z: event.offsetY / 10 });
+canvas.onclick = () => room.send("plant");
+
+requestAnimationFrame(function frame() {
+  pen.clearRect(0, 0, canvas.width, canvas.height);
+  for (const entity of [...room.entities.values(), room.self]) {
+    const { x, z } = entity.smoothed().position;
+    pen.fillStyle = entity.kind === "flag" ? "crimson" : "navy";
+    pen.fillRect(x * 10 - 6, z * 10 - 6, 12, 12);
+    pen.fillText(entity.name || `Flag ${entity.props.number}`, x * 10 + 10, z * 10 + 4);
+  }
+  requestAnimationFrame(frame);
+});
