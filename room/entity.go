@@ -16,19 +16,21 @@ const PlayerKind = "player"
 // Entity is something with a pose and props: a player's avatar, an NPC, a
 // projectile, an item. After it is removed it can still be read, and changing it does nothing.
 type Entity struct {
-	room      *Room
-	index     aoi.Entity
-	removed   bool
-	touched   bool // it is in room.changed
-	teleports uint8
-	position  Vec
-	rotation  Rotation
-	maxSpeed  float64
+	// What every tick touches comes first, to share cache lines.
+	room         *Room
+	index        aoi.Entity
+	removed      bool
+	touched      bool // it is in room.changed
+	propsTouched bool
+	teleports    uint8
+	position     Vec
+	rotation     Rotation
+	maxSpeed     float64
 	// changedAt is the last tick on which it was touched.
 	changedAt uint64
 	player    *Player
+	id        EntityID
 
-	id       EntityID
 	kind     string
 	velocity Vec
 	priority float64
@@ -100,9 +102,9 @@ func must(err error) {
 	}
 }
 
-func put[T any](table []*T, i int, v *T) []*T {
+func put[T any](table []T, i int, v T) []T {
 	for i >= len(table) {
-		table = append(table, nil)
+		table = append(table, *new(T))
 	}
 	table[i] = v
 	return table

@@ -52,7 +52,7 @@ func (p *Player) startMoving() {
 	p.acked, p.allowance, p.commandQuota, p.byteQuota = p.room.tick, full, full, full
 }
 
-func (p *Player) reportsPose() bool { return p.room.rules.input == nil || p.Spectator() }
+func (p *Player) reportsPose() bool { return p.room.rules.input == nil || p.body.id == 0 }
 
 func (p *Player) correct(reason string) {
 	// However often the player is moved within a tick, its client hears of it once.
@@ -105,7 +105,7 @@ func (r *Room) applyPose(p *Player, to Vec, rotation Rotation) {
 	switch {
 	case !r.config.fits(to):
 		to, reason = e.position, wire.CorrectPrecision
-	case p.Spectator():
+	case e.id == 0: // A camera may go anywhere.
 	case e.maxSpeed > 0 && !p.allowance.take(r.ground.distance(e.position, to)):
 		if to = e.position; reason == "" {
 			reason = wire.CorrectSpeed

@@ -36,39 +36,40 @@ const (
 // Player is a seat in a room. It outlives a dropped connection for the config's
 // reconnect time. After the player has left it can still be read, and acting on it does nothing.
 type Player struct {
-	room   *Room
-	status status
+	// What every tick touches comes first, to share cache lines.
+	room *Room
 	// body is the entity, or a spectator's camera.
-	body *Entity
-	view aoi.Sensor
+	body         *Entity
+	view         aoi.Sensor
+	status       status
+	transferring bool
+	// fresh says that the attachment's first frame has yet to be sent.
+	fresh bool
+	// owed says that the client waits for a snapshot to acknowledge what it sent.
+	owed    bool
+	leaving *Error
+	// expires is the tick on which a held seat is freed, or 0 if it is not being held.
+	expires uint64
 
 	// The attachment. All are unset while there is no connection.
 	link    Link
 	epoch   uint64
 	watcher *sync.Watcher
-	// fresh says that the first frame has yet to be sent.
-	fresh bool
 	// ops are for the next frame.
 	ops []byte
-	// owed says that the client waits for a snapshot to acknowledge what it sent.
-	owed bool
+	// waiting are commands that came while a transfer was under way.
+	waiting wire.Batch
 
 	movement
-	replay   replay
-	commands uint64
-	// waiting are commands that came while a transfer was under way.
-	waiting      wire.Batch
+	commands     uint64
+	replay       replay
 	commandQuota quota
 	byteQuota    quota
 	seen         uint64
 
-	transferring bool
-	// expires is the tick on which a held seat is freed, or 0 if it is not being held.
-	expires  uint64
-	leaving  *Error
 	zone     string
 	occupant Occupant
-	arrival  Applicant
+	arrival  *Applicant
 	props    map[string]json.RawMessage // from the client, until there is an entity for them
 }
 

@@ -46,16 +46,12 @@ func (r *Room) commit() (changed []*Entity, propsChanged bool) {
 		if r.rewindLen > 0 {
 			e.past.add(sample{r.tick, e.position, e.teleports}, r.rewindLen)
 		}
-		if p := e.player; p != nil {
-			if len(e.props.changed)+len(e.private.changed) > 0 {
-				p.tell(&wire.Op{Code: wire.OpSelfProps, Props: e.ownProps(slices.Concat(e.props.changed, e.private.changed))})
-			}
-			if len(r.zones) > 0 && r.updateZone(p) {
-				r.announce(p)
-			}
+		if e.propsTouched {
+			propsChanged = e.commitProps() || propsChanged
 		}
-		e.private.changed = e.private.changed[:0]
-		propsChanged = e.props.seal() || propsChanged
+		if len(r.zones) > 0 && e.player != nil && r.updateZone(e.player) {
+			r.announce(e.player)
+		}
 	}
 	if r.props.seal() {
 		r.tellAll(wire.Op{Code: wire.OpRoomProps, Props: r.props.patch})
@@ -63,12 +59,20 @@ func (r *Room) commit() (changed []*Entity, propsChanged bool) {
 	return changed, propsChanged
 }
 
+// commitProps tells the entity's own player, and reports whether there is a patch for watchers.
+func (e *Entity) commitProps() bool {
+	if e.player != nil {
+		e.player.tell(&wire.Op{Code: wire.OpSelfProps, Props: e.ownProps(slices.Concat(e.props.changed, e.private.changed))})
+	}
+	e.private.changed = e.private.changed[:0]
+	return e.props.seal()
+}
+
 // updateViews sends leaves, then props, then enters, so that props go only to those who already have the entity and keep it.
 func (r *Room) updateViews(propsChanged bool) {
 	events := r.space.Update()
 	for _, ev := range events {
-		s := r.sensors[ev.Sensor]
-		if p := s.watcher; p == nil {
+		if s, p := r.sensors[ev.Sensor].sensor, r.sensors[ev.Sensor].watcher; s != nil {
 			s.note(r.byIndex[ev.Entity], ev.Enter)
 		} else if !ev.Enter && p.live() {
 			p.tell(&wire.Op{Code: wire.OpLeave, Slot: p.watcher.Leave(uint32(ev.Entity), r.tick)})
@@ -196,7 +200,10 @@ func (r *Room) sendFarewell(p *Player) {
 func (r *Room) tidy(changed []*Entity) {
 	removed := false
 	for _, e := range changed {
-		if e.props.patch = nil; e.removed {
+		if e.propsTouched {
+			e.propsTouched, e.props.patch = false, nil
+		}
+		if e.removed {
 			r.byIndex[e.index], removed = nil, true
 		}
 	}

@@ -101,7 +101,7 @@ func (r *Room) restoreEntity(s *savedEntity) error {
 
 func (r *Room) restorePlayer(s *savedPlayer) {
 	p := &Player{
-		room: r, arrival: s.Arrival, seen: s.Seen, commands: s.Commands, expires: s.Expires,
+		room: r, arrival: &s.Arrival, seen: s.Seen, commands: s.Commands, expires: s.Expires,
 		commandQuota: s.CommandQuota, byteQuota: s.ByteQuota,
 		movement: movement{input: s.Input, corrections: s.Corrections, acked: s.Acked, allowance: s.Allowance},
 		replay:   replay{dropped: s.Received},
@@ -147,7 +147,7 @@ func (r *Room) resolve(ref reference) *Entity {
 	}
 	e := r.tombstone(ref.ID, ref.Kind)
 	if e.position = ref.Position; ref.Player != nil {
-		e.player = &Player{room: r, status: gone, body: e, arrival: Applicant{Identity: *ref.Player}}
+		e.player = &Player{room: r, status: gone, body: e, arrival: &Applicant{Identity: *ref.Player}}
 	}
 	return e
 }

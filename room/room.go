@@ -61,7 +61,7 @@ type Room struct {
 	spare      []*Entity // last tick's changed, for reuse
 	ruled      []*Entity // those with a visibility rule
 
-	sensors []*sensor // by aoi handle
+	sensors []sensorUse // by aoi handle
 	sensed  []sensorEvent
 	// restored says that no update has run since the room was restored.
 	restored bool

@@ -96,7 +96,7 @@ func (e *Entity) reference() reference {
 
 func (p *Player) save() savedPlayer {
 	s := savedPlayer{
-		Arrival: p.arrival, Entity: p.body.id, Input: p.input, Corrections: p.corrections, Acked: p.acked, Seen: p.seen,
+		Arrival: *p.arrival, Entity: p.body.id, Input: p.input, Corrections: p.corrections, Acked: p.acked, Seen: p.seen,
 		Commands: p.commands, Allowance: p.allowance, CommandQuota: p.commandQuota, ByteQuota: p.byteQuota,
 		Expires: p.expires, Received: p.replay.dropped,
 	}

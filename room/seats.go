@@ -50,7 +50,7 @@ type Attachment struct {
 func (d *Driver) Reserve(a Applicant) (*Player, error) {
 	r := d.r
 	defer r.settle()
-	p := &Player{room: r, arrival: a}
+	p := &Player{room: r, arrival: &a}
 	if err := r.admit(p); err != nil {
 		return nil, AsError(err)
 	}
@@ -66,7 +66,7 @@ func (r *Room) list(p *Player) {
 }
 
 func (r *Room) admit(p *Player) (err error) {
-	cfg, a := &r.config, &p.arrival
+	cfg, a := &r.config, p.arrival
 	_, knownSpawn := cfg.Spawn[a.Spawn]
 	switch {
 	case r.closing != nil:
@@ -134,7 +134,7 @@ func (d *Driver) Seat(p *Player, o Occupant) error {
 func (r *Room) seat(p *Player, body *Entity) {
 	p.status, p.body, body.player = seated, body, p
 	p.view = sure(r.space.AddSensor(body.index, r.config.View.sight()))
-	r.sensors = put(r.sensors, int(p.view), &sensor{watcher: p})
+	r.sensors = put(r.sensors, int(p.view), sensorUse{watcher: p})
 	r.players = append(r.players, p)
 	for _, e := range r.ruled {
 		e.applyVisibility(p)
@@ -277,7 +277,7 @@ func (r *Room) leave(p *Player, reason *Error) {
 	r.players = slices.DeleteFunc(r.players, func(other *Player) bool { return other == p })
 	r.unlist(p)
 	p.replay = replay{}
-	r.sensors[p.view] = nil
+	r.sensors[p.view] = sensorUse{}
 	for _, e := range r.ruled {
 		delete(e.visibilityFor, p)
 	}

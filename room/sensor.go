@@ -18,10 +18,13 @@ type Sensed struct {
 	Entered bool
 }
 
-// sensor is one of game code's or, if watcher is set, a player's view.
-type sensor struct {
+// sensorUse says what one of aoi's sensors is: a player's view, or one of game code's.
+type sensorUse struct {
 	watcher *Player
+	sensor  *sensor
+}
 
+type sensor struct {
 	id      aoi.Sensor
 	owner   *Entity
 	name    string
@@ -72,7 +75,7 @@ func (e *Entity) SetSensor(name string, radius float64) error {
 	default:
 		s = &sensor{owner: e, name: name, radius: radius}
 		s.id = sure(r.space.AddSensor(e.index, s.reach()))
-		r.sensors = put(r.sensors, int(s.id), s)
+		r.sensors = put(r.sensors, int(s.id), sensorUse{sensor: s})
 		e.sensors = append(e.sensors, s)
 	}
 	return nil
@@ -87,7 +90,7 @@ func (e *Entity) RemoveSensor(name string) {
 	}
 }
 
-func (r *Room) forgetSensor(s *sensor) { s.removed, r.sensors[s.id] = true, nil }
+func (r *Room) forgetSensor(s *sensor) { s.removed, r.sensors[s.id] = true, sensorUse{} }
 
 // InSensor returns the entities that were in a sensor at the end of the last tick, oldest first.
 func (e *Entity) InSensor(name string) []*Entity {
@@ -132,7 +135,8 @@ func (s *sensor) note(e *Entity, entered bool) {
 
 // dropUnsensed finds the members that left on the first tick after a restore: aoi never had them in view.
 func (r *Room) dropUnsensed() {
-	for _, s := range r.sensors {
+	for _, use := range r.sensors {
+		s := use.sensor
 		if s == nil {
 			continue
 		}

@@ -16,12 +16,8 @@ const (
 	tolerated = 15
 )
 
-func (b *budget) observe(t *Table, arrived bool) {
-	b.unanswered = 0
-	b.judged++
-	if !arrived {
-		b.lost++
-	}
+func (b *budget) observe(t *Table, judged, lost int) {
+	b.unanswered, b.judged, b.lost = 0, b.judged+judged, b.lost+lost
 	if b.judged < t.judged {
 		return
 	}

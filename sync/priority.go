@@ -12,39 +12,53 @@ func (from point) score(to *point) float32 {
 	return (x*x + y*y + z*z) * to.weight
 }
 
-// thinFar leaves out far entities whose turn it is not. Groups take turns, to spread the bytes over ticks.
-func (w *Watcher) thinFar(dirty []byte, from point, tick uint64) (masks []byte, count int) {
+func (w *Watcher) noPicks() []byte {
 	t := w.table
-	t.pick = append(t.pick[:0], dirty...)
-	for g, mask := range dirty {
-		if (tick/t.stride+uint64(g))%t.farStride != 0 {
-			for ; mask != 0; mask &= mask - 1 {
-				if i := bits.TrailingZeros8(mask); from.score(&t.points[w.rows[g*8+i]]) > t.far {
-					t.pick[g] &^= 1 << i
-				}
-			}
-		}
-		count += bits.OnesCount8(t.pick[g])
-	}
-	return t.pick, count
+	t.picks = slices.Grow(t.picks[:0], len(w.groups))[:len(w.groups)]
+	clear(t.picks)
+	return t.picks
 }
 
-// selection is a set of slots being filled up to a size.
+// thinFar picks the dirty slots but for far ones whose turn it is not, or returns
+// nil if there are none such. Groups take turns, to spread the bytes over ticks.
+func (w *Watcher) thinFar(from point, tick uint64) []byte {
+	t := w.table
+	picks, heldBack := w.noPicks(), false
+	for index := range w.groups {
+		turn := (tick/t.stride+uint64(index))%t.farStride == 0
+		for i, row := range &w.groups[index].rows {
+			switch {
+			case !w.dirty(index*8 + i):
+			case turn || from.score(&t.points[row]) <= t.far:
+				picks[index] |= 1 << i
+			default:
+				heldBack = true
+			}
+		}
+	}
+	if !heldBack {
+		return nil
+	}
+	return picks
+}
+
+// selection is a set of dirty slots being filled up to a size.
 type selection struct {
 	w     *Watcher
-	masks []byte
+	picks []byte
 	bytes int
 	// groupHead is the most that opening a group can take.
 	groupHead int
 }
 
-// add reports whether the slot is in the selection afterwards.
+// add reports false if the slot is dirty and does not fit.
 func (s *selection) add(slot, limit int) bool {
-	mask, bit := &s.masks[slot/8], byte(1)<<(slot%8)
-	if *mask&bit != 0 {
+	w := s.w
+	mask, bit := &s.picks[slot/8], byte(1)<<(slot%8)
+	if *mask&bit != 0 || !w.dirty(slot) {
 		return true
 	}
-	bytes := s.bytes + s.w.table.size(s.w.rows[slot], s.w.known[slot])
+	bytes := s.bytes + w.table.size(w.row(slot), w.knownAt(slot))
 	if *mask == 0 {
 		bytes += s.groupHead
 	}
@@ -59,58 +73,61 @@ func (s *selection) add(slot, limit int) bool {
 // choose picks the dirty slots that fit in so many bytes. A third goes to the
 // nearest, every time. The rest goes round all slots in turn, so that the
 // longest-waiting is next and nobody starves.
-func (w *Watcher) choose(dirty []byte, from point, bytes int) []byte {
-	t := w.table
-	t.pick = append(t.pick[:0], dirty...)
-	clear(t.pick)
-	s := selection{w: w, masks: t.pick, groupHead: 1 + (bits.Len(uint(len(dirty)))+6)/7}
-	w.chooseNearest(&s, dirty, from, bytes/3)
-	for range w.rows {
-		if w.cursor >= len(w.rows) {
+func (w *Watcher) choose(from point, bytes int) []byte {
+	s := selection{w: w, picks: w.noPicks(), groupHead: 1 + (bits.Len(uint(len(w.groups)))+6)/7}
+	w.chooseNearest(&s, from, bytes/3)
+	slots := len(w.groups) * 8
+	for range slots {
+		if w.cursor >= slots {
 			w.cursor = 0
 		}
-		if dirty[w.cursor/8]&(1<<(w.cursor%8)) != 0 && !s.add(w.cursor, bytes) {
+		if !s.add(w.cursor, bytes) {
 			break
 		}
 		w.cursor++
 	}
-	return s.masks
+	return s.picks
 }
 
 // chooseNearest sorts only what lies within the reach that sufficed last time, and widens that until it suffices again.
-func (w *Watcher) chooseNearest(s *selection, dirty []byte, from point, bytes int) {
-	for {
-		ranked, nextNearest := w.rank(dirty, from)
-		for _, key := range ranked {
+func (w *Watcher) chooseNearest(s *selection, from point, bytes int) {
+	for done := float32(-1); done < math.MaxFloat32; {
+		for _, key := range w.rank(from, done, w.reach) {
 			if !s.add(int(uint32(key)), bytes) {
 				w.reach = math.Float32frombits(uint32(key>>32)) * 1.25
 				return
 			}
 		}
-		if nextNearest == math.MaxFloat32 {
-			return
+		// Growing faster once that has failed bounds the passes when the nearest are far off, or do not fill their share.
+		growth := float32(2)
+		if done >= 0 {
+			growth = 16
 		}
-		w.reach = nextNearest * 2
+		done, w.reach = w.reach, min(max(w.reach*growth, 1), math.MaxFloat32)
 	}
 }
 
-// rank returns score<<32|slot for the dirty slots within reach, in order, and the lowest score beyond it.
-func (w *Watcher) rank(dirty []byte, from point) (ranked []uint64, beyond float32) {
+// rank returns score<<32|slot, in order, for the slots whose score is above one bound and at most another.
+func (w *Watcher) rank(from point, above, upTo float32) []uint64 {
 	t := w.table
-	ranked, beyond = t.ranked[:0], math.MaxFloat32
-	points, reach := t.points, w.reach
-	for g, mask := range dirty {
-		rows := (*[8]uint32)(w.rows[g*8:])
-		for ; mask != 0; mask &= mask - 1 {
-			i := bits.TrailingZeros8(mask) & 7
-			if score := from.score(&points[rows[i]]); score <= reach {
-				ranked = append(ranked, uint64(math.Float32bits(score))<<32|uint64(g*8+i))
-			} else if score < beyond {
-				beyond = score
+	ranked, points := slices.Grow(t.ranked[:0], len(w.groups)*8+1)[:len(w.groups)*8+1], t.points
+	// The bits of floats that are not negative are in the same order as their values.
+	low := uint32(0)
+	if above >= 0 {
+		low = math.Float32bits(above) + 1
+	}
+	n, width := 0, math.Float32bits(upTo)-low
+	for index := range w.groups {
+		for i, row := range &w.groups[index].rows {
+			// Every slot is written and only some are kept, since a branch here would be mispredicted.
+			score := math.Float32bits(from.score(&points[row]))
+			ranked[n] = uint64(score)<<32 | uint64(index*8+i)
+			if score-low <= width {
+				n++
 			}
 		}
 	}
-	slices.Sort(ranked)
-	t.ranked = ranked
-	return ranked, beyond
+	t.ranked = ranked[:n]
+	slices.Sort(t.ranked)
+	return t.ranked
 }

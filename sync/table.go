@@ -1,9 +1,9 @@
 // Package sync decides which poses each watcher is sent, and repeats them until
 // they are acknowledged. It is plumbing for package room: a game need not touch it.
 //
-// An entity remembers the tick of its last change, and a watcher remembers, per
-// entity in view, the newest tick that its client is known to have. Whatever is
-// newer goes into the next snapshot, so repair is the ordinary path.
+// An entity remembers the tick of its last change, and a watcher the newest tick
+// as of which its client is known to have each entity in view. Whatever is newer
+// goes into the next snapshot, so repair is the ordinary path.
 package sync
 
 import "github.com/vicinity-runtime/vicinity/internal/wire"
@@ -38,9 +38,9 @@ type Table struct {
 	history []history
 
 	// Scratch space, shared by all watchers.
-	out         []byte
-	dirty, pick []byte
-	ranked      []uint64
+	out    []byte
+	picks  []byte
+	ranked []uint64
 }
 
 // shortRecord is all that the per-pair loops touch of an entity: 32 bytes.
@@ -86,6 +86,8 @@ func NewTable(o Options) *Table {
 		t.far = float32(o.FarRadius * o.FarRadius)
 		t.farStride = uint64(o.SendRate / o.FarRate)
 	}
+	// The budget is checked once per group, so one whole group may go over it. Nil picks mean all.
+	t.out, t.picks = make([]byte, wire.MaxDatagram+9*wire.MaxFullRecord), []byte{}
 	t.grow(0)
 	return t
 }
