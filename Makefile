@@ -7,7 +7,7 @@ NODE_MODULES := node_modules/.package-lock.json
 UNIT_TESTS = $(shell find . \( -name node_modules -o -path ./e2e -o -name '.?*' \) -prune -o -name '*.test.js' -print)
 ALLOCATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' 'func Test[A-Za-z]*Allocat' .)))
 
-.PHONY: test setup system-packages lint lint-go lint-js format test-go test-js test-browser
+.PHONY: test setup system-packages lint lint-go lint-js format test-go test-js test-browser bench
 
 # The installs run side by side. The checks run one at a time, since some tests have deadlines.
 test:
@@ -48,3 +48,7 @@ test-js: $(NODE_MODULES)
 
 test-browser: $(NODE_MODULES) system-packages
 	node --test --test-concurrency=1 e2e/*.test.js
+
+# About 12 minutes, on an otherwise idle Linux machine. `make bench BENCH=--help` lists the flags for a subset.
+bench: $(NODE_MODULES)
+	@sh bench/run.sh $(BENCH)

@@ -1,0 +1,72 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"math"
+)
+
+// target is a figure and the bound that it should keep to.
+type target struct {
+	name         string
+	value, bound float64
+	// unit is "×" for a ratio, which should be at most the bound. Anything else should be at least that.
+	unit string
+	// sound is false if a core was saturated, or players were missing.
+	sound bool
+}
+
+func (r *results) targets() []target {
+	ratio := func(what string, f figure, scenario, ours, theirs string, bound float64) target {
+		a, b := find(r.Compared, scenario, ours), find(r.Compared, scenario, theirs)
+		name := fmt.Sprintf("%s on `%s`: %s ÷ %s", what, scenario, ours, theirs)
+		return target{name, a.median(f) / b.median(f), bound, "×", a.comparable() && b.comparable()}
+	}
+	cpu := func(scenario, ours, theirs string, bound float64) target {
+		return ratio("CPU", window.micros, scenario, ours, theirs, bound)
+	}
+	full := func(what string, f figure, scenario string, bound float64, unit string) target {
+		c := find(r.Full, scenario, lean)
+		return target{fmt.Sprintf("`%s`, 1,000 players on lean: %s", scenario, what), c.median(f), bound, unit, c.complete()}
+	}
+	return []target{
+		cpu("town", lean, pion, 0.45),
+		cpu("rooms", lean, pion, 0.45),
+		cpu("town", lean, colyseus, 0.65),
+		cpu("rooms", lean, colyseus, 1.15),
+		cpu("town", webSocket, colyseus, 0.5),
+		cpu("rooms", webSocket, colyseus, 0.8),
+		cpu("town", leanFar, lean, 1.2),
+		cpu("town", pionFar, pion, 1.2),
+		ratio("Payload per entity update", window.perUpdate, "town", lean, colyseus, 0.65),
+		ratio("RSS per player", window.kibEach, "town", lean, colyseus, 0.25),
+		ratio("RSS per player", window.kibEach, "rooms", lean, colyseus, 0.25),
+		full("rate received", window.rate, "field", 19, " Hz"),
+		full("rate received", window.rate, "siege", 19, " Hz"),
+		full("the nearest 20, every tick", func(w window) float64 { return 100 * w.NearestCurrent }, "siege", 99, "%"),
+		full("all in view, once a second", func(w window) float64 { return 100 * w.ViewTimely }, "siege", 99, "%"),
+		{"10,000 walkers, no sockets: whole tick ÷ all pairs", median(r.AllPairs), 0.04, "×", true},
+	}
+}
+
+// row is nil if the run left the figure out.
+func (t target) row() []string {
+	if math.IsNaN(t.value) {
+		return nil
+	}
+	value, sign, met := fmt.Sprintf("%.1f", t.value), "≥", t.value >= t.bound
+	if t.unit == "×" {
+		value, sign, met = fmt.Sprintf("%#.2g", t.value), "≤", t.value <= t.bound
+		if t.value >= 1 {
+			value = fmt.Sprintf("%.2f", t.value)
+		}
+	}
+	verdict := "missed"
+	if !t.sound {
+		verdict = "does not count"
+	} else if met {
+		verdict = "met"
+	}
+	return []string{t.name, value + t.unit, fmt.Sprintf("%s %g%s", sign, t.bound, t.unit), verdict}
+}
