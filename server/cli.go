@@ -20,6 +20,7 @@ type commands struct {
 	Check checkCommand `cmd:"" help:"Check the config, and print every setting as YAML."`
 	Load  loadCommand  `cmd:"" help:"Fill your server with walking players, and report what they receive."`
 	Token tokenCommand `cmd:"" help:"Print a token for a player, signed with auth.secret."`
+	New   newCommand   `cmd:"" help:"Write a small game to start from."`
 	AOI   aoiCommand   `cmd:"" name:"aoi" help:"Run the area-of-interest engine alone, for game servers in other languages."`
 }
 

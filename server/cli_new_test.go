@@ -1,0 +1,34 @@
+package server
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestNewNeedsACheckoutAndAnEmptyFolderAndSaysWhatToRun(t *testing.T) {
+	checkout, err := filepath.Abs("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	const dir = "-it's $mine"
+	for _, step := range []struct {
+		flags []string
+		exit  int
+		want  string
+	}{
+		{nil, exitMistake, "needs --replace CHECKOUT"},
+		{[]string{"--replace", checkout}, 0, `cd './-it'\''s $mine'` + "\n  go run . serve\n"},
+		{[]string{"--replace", checkout}, exitMistake, "is not empty"},
+	} {
+		args := append(append([]string{"new"}, step.flags...), "--", dir)
+		if exit, out, errs := command(t, Game{}, nil, args...); exit != step.exit || !strings.Contains(out+errs, step.want) {
+			t.Errorf("%v: exit %d, %q, %q", args, exit, out, errs)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(dir, "main.go")); err != nil {
+		t.Error(err)
+	}
+}
