@@ -8,9 +8,7 @@ linters:
   enable:
     - copyloopvar
     - depguard
-    - durationcheck
     - errorlint
-    - intrange
     - misspell
     - nolintlint
     - unconvert
