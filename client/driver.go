@@ -106,14 +106,15 @@ func (d *Driver) Closed(err error) {
 	if closed, ok := errors.AsType[*transport.CloseError](err); ok {
 		reason = &room.Error{Code: closed.Code, Message: closed.Message}
 	}
-	final := []string{
-		wire.BadVersion, wire.BadMessage, wire.Unauthorized, wire.BadName,
-		wire.Replaced, wire.RateLimited, wire.MessageTooLarge, wire.TooDeep,
+	// Any other code is a refusal that would only be repeated, such as a game's own "banned".
+	passing := []string{
+		codeDisconnected, codeClosed, codeTimeout, wire.Shutdown, wire.Backlog,
+		wire.ResumeFailed, wire.Overloaded, "too_many_connections", "unavailable",
 	}
 	d.conn = nil
 	switch {
 	case d.state == Closed:
-	case d.state == Connecting || d.options.NoReconnect || slices.Contains(final, reason.Code):
+	case d.state == Connecting || d.options.NoReconnect || !slices.Contains(passing, reason.Code):
 		d.stop(reason)
 	default:
 		if d.disconnect(reason); reason.Code == wire.ResumeFailed {

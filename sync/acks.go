@@ -83,8 +83,9 @@ func (w *Watcher) AckSnapshot(tick uint64, history uint32) {
 	}
 }
 
-// ackPartial needs no care for a slot reused since: it entered on a later tick, so max leaves it alone.
+// ackPartial needs no care for a slot reused since: its enter brought the client a later tick than this.
 func (w *Watcher) ackPartial(tick uint64) {
+	w.known = append(w.known, make([]uint64, max(0, len(w.groups)*8-len(w.known)))...)
 	w.partial = max(w.partial, tick)
 	for index, mask := range w.masksOf(tick)[:len(w.groups)] {
 		for ; mask != 0; mask &= mask - 1 {
@@ -119,7 +120,6 @@ func (w *Watcher) confirm() {
 	for len(w.groups) > 0 && w.groups[len(w.groups)-1].taken == 0 {
 		w.groups = w.groups[:len(w.groups)-1]
 	}
-	w.known = w.known[:len(w.groups)*8]
 }
 
 // keptPending frees the list that the first frame of a large view needed.

@@ -28,7 +28,7 @@ func (w *Watcher) thinFar(from point, tick uint64) []byte {
 		turn := (tick/t.stride+uint64(index))%t.farStride == 0
 		for i, row := range &w.groups[index].rows {
 			switch {
-			case !w.dirty(index*8 + i):
+			case w.record(index*8+i) == nil:
 			case turn || from.score(&t.points[row]) <= t.far:
 				picks[index] |= 1 << i
 			default:
@@ -53,12 +53,11 @@ type selection struct {
 
 // add reports false if the slot is dirty and does not fit.
 func (s *selection) add(slot, limit int) bool {
-	w := s.w
-	mask, bit := &s.picks[slot/8], byte(1)<<(slot%8)
-	if *mask&bit != 0 || !w.dirty(slot) {
+	mask, bit, record := &s.picks[slot/8], byte(1)<<(slot%8), s.w.record(slot)
+	if *mask&bit != 0 || record == nil {
 		return true
 	}
-	bytes := s.bytes + w.table.size(w.row(slot), w.knownAt(slot))
+	bytes := s.bytes + len(record)
 	if *mask == 0 {
 		bytes += s.groupHead
 	}

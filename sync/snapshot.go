@@ -1,6 +1,10 @@
 package sync
 
-import "github.com/vicinity-runtime/vicinity/internal/wire"
+import (
+	"math/bits"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
 
 // Due reports whether snapshots go out on a tick.
 func (t *Table) Due(tick uint64) bool { return t.stride == 1 || tick%t.stride == 0 }
@@ -37,45 +41,70 @@ func (w *Watcher) Snapshot(head *wire.Snapshot, eye uint32, force bool) []byte {
 // nil, and returns where they end. It gives up as soon as that is over the budget.
 func (w *Watcher) encode(n int, picks []byte) int {
 	t := w.table
-	out, short, base := t.out, t.short, w.base
+	plain, known := picks == nil && w.partial <= w.base, [2]uint64{w.base, w.youngSince}
 	last := -1
 	for index := range w.groups {
-		g := &w.groups[index]
-		wanted, apart := g.taken, g.young
+		wanted := byte(0xff)
 		if picks != nil {
-			wanted = picks[index]
-		}
-		if wanted == 0 {
-			continue
-		}
-		if w.partial > base {
-			apart = 0xff
-		}
-		first := len(wire.AppendGroup(out[:n], index-last-1, 0))
-		end, mask := first, byte(0)
-		for i, row := range &g.rows {
-			bit, rec, known := byte(1)<<i, &short[row], base
-			if wanted&bit == 0 {
+			if wanted = picks[index]; wanted == 0 {
 				continue
 			}
-			if apart&bit != 0 {
-				known = w.knownAt(index*8 + i)
-			}
-			if rec.changed <= known {
-				continue
-			}
-			if mask |= bit; known >= rec.since {
-				*(*[len(rec.data)]byte)(out[end:]) = rec.data
-				end += int(rec.size)
-			} else {
-				end += copy(out[end:], t.fullRecord(row))
-			}
+		}
+		first := len(wire.AppendGroup(t.out[:n], index-last-1, 0))
+		size, mask, done := 0, byte(0), false
+		if plain {
+			size, mask, done = copyShort((*groupBuffer)(t.out[first:]), &w.groups[index], t.short, &known)
+		}
+		if !done {
+			size, mask = w.copyAny(t.out[first:], index, wanted)
 		}
 		if mask != 0 {
-			if out[first-1], n, last = mask, end, index; n > w.budget.bytes {
+			if t.out[first-1], n, last = mask, first+size, index; n > w.budget.bytes {
 				break
 			}
 		}
 	}
 	return n
+}
+
+// groupBuffer is large enough for any group, and for a whole record at any offset that fits a byte.
+type groupBuffer = [256 + recordSpace]byte
+
+// copyShort is the hot loop of a room. It has no branch to mispredict: every record is copied, and
+// the end moves past only the dirty ones. It is not done if one of those needs its full record.
+func copyShort(out *groupBuffer, g *group, short []shortRecord, known *[2]uint64) (size int, mask byte, done bool) {
+	var end, dirties, stale uint64
+	young := uint64(g.young)
+	for i := range 8 {
+		rec, since := &short[g.rows[i]], known[young&1]
+		// Ticks are below 2^63, so the top bit of a difference says which is newer.
+		dirty := uint64(int64(since-rec.changed) >> 63)
+		stale |= since - rec.since
+		*(*[recordSpace]byte)(out[byte(end):]) = rec.data
+		end += dirty & uint64(rec.data[recordSpace-1])
+		dirties, young = dirties>>1|dirty<<7&0x80, young>>1
+	}
+	return int(end), byte(dirties), int64(stale) >= 0
+}
+
+func (w *Watcher) copyAny(out []byte, index int, wanted byte) (size int, mask byte) {
+	for ; wanted != 0; wanted &= wanted - 1 {
+		i := bits.TrailingZeros8(wanted)
+		if record := w.record(index*8 + i); record != nil {
+			size, mask = size+copy(out[size:], record), mask|1<<i
+		}
+	}
+	return size, mask
+}
+
+// record returns what the client needs for a slot, or nil if it is known to have the entity as it is.
+func (w *Watcher) record(slot int) []byte {
+	row, known := w.row(slot), w.knownAt(slot)
+	switch rec := &w.table.short[row]; {
+	case rec.changed <= known:
+		return nil
+	case rec.since <= known:
+		return rec.data[:rec.data[recordSpace-1]]
+	}
+	return w.table.fullRecord(row)
 }

@@ -48,9 +48,12 @@ type shortRecord struct {
 	changed uint64
 	// since is the oldest tick from which a client can apply the record.
 	since uint64
-	data  [15]byte
-	size  uint8
+	// data ends with the record's length.
+	data [recordSpace]byte
 }
+
+// recordSpace is above wire.MaxShortRecord, and is copied in one instruction.
+const recordSpace = 16
 
 // fullRecord is encoded when first needed; size 0 means stale.
 type fullRecord struct {
@@ -87,7 +90,7 @@ func NewTable(o Options) *Table {
 		t.farStride = uint64(o.SendRate / o.FarRate)
 	}
 	// The budget is checked once per group, so one whole group may go over it. Nil picks mean all.
-	t.out, t.picks = make([]byte, wire.MaxDatagram+9*wire.MaxFullRecord), []byte{}
+	t.out, t.picks = make([]byte, wire.MaxDatagram+2*len(groupBuffer{})), []byte{}
 	t.grow(0)
 	return t
 }
@@ -140,7 +143,7 @@ func (t *Table) Set(entity uint32, pose *wire.Pose, tick uint64) {
 	}
 	h.pose = *pose
 	rec.changed, rec.since = tick, h.last.since
-	rec.size = uint8(len(wire.AppendShort(rec.data[:0], pose, h.last.fields|h.now.fields, h.last.travel+h.now.travel)))
+	rec.data[recordSpace-1] = uint8(len(wire.AppendShort(rec.data[:0], pose, h.last.fields|h.now.fields, h.last.travel+h.now.travel)))
 	t.full[row].size = 0
 	p := &t.points[row]
 	p.x, p.y, p.z = float32(pose.Position[0]), float32(pose.Position[1]), float32(pose.Position[2])
@@ -152,12 +155,4 @@ func (t *Table) fullRecord(row uint32) []byte {
 		rec.size = uint8(len(wire.AppendFull(rec.data[:0], &t.history[row].pose)))
 	}
 	return rec.data[:rec.size]
-}
-
-// size is the length of the record for a client that has the entity as of tick known.
-func (t *Table) size(row uint32, known uint64) int {
-	if rec := &t.short[row]; known >= rec.since {
-		return int(rec.size)
-	}
-	return len(t.fullRecord(row))
 }

@@ -8,20 +8,22 @@ import (
 
 // Watcher is one attachment's view, and what its client is known to have of it.
 //
-// While snapshots hold everything, one tick, base, says that for nearly the whole view, and a tick
-// touches no memory per pair but the row. Only new slots, and snapshots that were cut short, need a tick per slot.
+// While snapshots hold everything, two ticks say that for the whole view: one for the slots that have
+// just entered and one for the rest. So a send touches no memory per pair but the row. Only once
+// snapshots are cut short does each slot need a tick of its own. Every tick here may be too low, which costs only bytes.
 type Watcher struct {
 	table  *Table
 	groups []group
 
 	// base is the newest acknowledged snapshot that held nothing back. It speaks for every slot that is not young.
 	base uint64
-	// known is per slot: the tick of its enter, or of a later partial snapshot with it that was acknowledged.
-	known []uint64
-	// partial is the newest of those snapshots.
-	partial uint64
+	// No young slot entered before youngSince, and none that is not ripe before unripeSince.
+	youngSince, unripeSince uint64
 	// ripeAt is the base from which the ripe slots stop being young.
 	ripeAt uint64
+	// known is, per slot, the newest acknowledged partial snapshot that had it, and partial the newest of all.
+	known   []uint64
+	partial uint64
 
 	// pending holds the enters and leaves of unacknowledged frames, oldest first, and waitingSince the first one's tick.
 	pending      []viewChange
@@ -51,23 +53,27 @@ type viewChange struct {
 	enter bool
 }
 
+// never is later than any tick.
+const never = 1 << 62
+
 // NewWatcher returns a watcher with an empty view.
 func (t *Table) NewWatcher() *Watcher {
-	return &Watcher{table: t, budget: budget{bytes: t.budget}}
+	return &Watcher{table: t, budget: budget{bytes: t.budget}, youngSince: never, unripeSince: never}
 }
 
-// knownAt returns the newest tick as of which the client is known to have a slot's entity.
+// knownAt returns a tick as of which the client is known to have a slot's entity.
 func (w *Watcher) knownAt(slot int) uint64 {
+	known := w.base
 	if w.groups[slot/8].young&(1<<(slot%8)) != 0 {
-		return w.known[slot]
+		known = w.youngSince
 	}
-	return max(w.known[slot], w.base)
+	if slot < len(w.known) {
+		return max(known, w.known[slot])
+	}
+	return known
 }
 
 func (w *Watcher) row(slot int) uint32 { return w.groups[slot/8].rows[slot%8] }
-
-// dirty reports whether a slot's entity has changed since the client is known to have had it.
-func (w *Watcher) dirty(slot int) bool { return w.table.short[w.row(slot)].changed > w.knownAt(slot) }
 
 // ripen hands over to base the slots that it has come to cover, and lines up the next.
 func (w *Watcher) ripen() {
@@ -79,7 +85,10 @@ func (w *Watcher) ripen() {
 		g.young &^= g.ripe
 		g.ripe = g.young &^ g.unconfirmed
 	}
-	w.ripeAt = w.sent.last + 1
+	w.ripeAt, w.youngSince, w.unripeSince = w.sent.last+1, w.unripeSince, never
+	if len(w.pending) > 0 {
+		w.unripeSince = w.waitingSince
+	}
 }
 
 // Enter puts an entity in view and returns its slot. The frame of this tick must carry its pose.
@@ -90,13 +99,12 @@ func (w *Watcher) Enter(entity uint32, tick uint64) uint32 {
 	}
 	if index == len(w.groups) {
 		w.groups = append(w.groups, group{})
-		w.known = slices.Grow(w.known, 8)[:len(w.groups)*8]
 	}
 	g := &w.groups[index]
 	i := bits.TrailingZeros8(^g.taken)
 	bit, slot := byte(1)<<i, uint32(index*8+i)
 	g.taken, g.unconfirmed, g.young, g.ripe = g.taken|bit, g.unconfirmed|bit, g.young|bit, g.ripe&^bit
-	g.rows[i], w.known[slot] = entity+1, tick
+	g.rows[i], w.youngSince, w.unripeSince = entity+1, min(w.youngSince, tick), min(w.unripeSince, tick)
 	w.await(viewChange{tick: tick, slot: slot, enter: true})
 	return slot
 }
