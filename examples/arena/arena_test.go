@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -130,6 +131,24 @@ func TestNoInputBeatsTheSpeedOrLeavesTheGround(t *testing.T) {
 		if to := ada.Self().Position; to.Sub(from).Len() > playerSpeed/20.0+0.001 || to.Z != 0 {
 			t.Errorf("an input of %v went from %v to %v", huge, from, to)
 		}
+	}
+}
+
+func TestMalformedInputAndUnknownCommandAreRefusedAndDisturbNobody(t *testing.T) {
+	m := newMatch(t, 1)
+	ada, bob := m.enter("ada"), m.Join("bob", "arena")
+	if err := errors.Join(bob.Input("left"), bob.Input([]byte{1})); err != nil {
+		t.Fatal(err)
+	}
+	if err := bob.Request("respawn", nil, nil); err == nil || room.AsError(err).Code != "unknown_command" {
+		t.Errorf("a request named like a timer: %v", err)
+	}
+	m.hold(ada, input{Move: room.Vec{X: 1}}, 5)
+	if errs := bob.Errors(); len(errs) != 2 || errs[0].Code != "bad_command" || len(ada.Errors()) != 0 {
+		t.Errorf("bob got %v, and ada %v", errs, ada.Errors())
+	}
+	if seen, _ := bob.Sees(ada); seen.Position.X != 6 {
+		t.Errorf("ada is at %v", seen.Position)
 	}
 }
 

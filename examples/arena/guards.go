@@ -11,17 +11,16 @@ const (
 	guardHP     = 3
 	guardSpeed  = 4.4
 	alertRadius = 4.5
-	// A guard gives up on a player who is leashLength away, and strikes one within armLength.
-	leashLength = 14
-	armLength   = 1
-	strikeTime  = 600 * time.Millisecond
-	reliefTime  = 5 * time.Second
+	// armLength is how near a guard must be to strike.
+	armLength  = 1
+	strikeTime = 600 * time.Millisecond
+	reliefTime = 5 * time.Second
 )
 
 type guard struct {
 	ID   room.EntityID
 	Post room.Vec
-	// Awake is false while it stands at its post, when it costs the tick nothing.
+	// Awake is false while it stands at its post, and the tick then skips it.
 	Awake  bool
 	Target room.EntityID
 	// Strike is the room time from which it may strike again.
@@ -76,10 +75,10 @@ func (a *arena) moveGuards(r *room.Room) {
 	}
 }
 
-// quarry keeps the guard's target while it can, and then takes any player in its sensor.
+// quarry keeps the guard's target until that falls or leaves, and then takes any player in its sensor.
 func (g *guard) quarry(r *room.Room, e *room.Entity) *room.Entity {
 	for _, other := range append([]*room.Entity{r.Entity(g.Target)}, e.InSensor("alert")...) {
-		if alive(other) && other.Player() != nil && other.Position().Sub(e.Position()).Len() < leashLength {
+		if alive(other) && other.Player() != nil {
 			g.Target = other.ID()
 			return other
 		}

@@ -36,5 +36,6 @@ export function showStatus(client, room) {
   const left = Math.max(0, Math.floor(((endTick ?? 0) - room.tick) / room.config.tickRate));
   write("place", room.type);
   write("clock", endTick ? `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}` : "");
+  write("hearts", "♥".repeat(room.self.props.hp ?? 0));
   write("link", `${client.transport}, ${Math.round(client.rtt)} ms`);
 }

@@ -10,7 +10,7 @@ const GUARD = "#ff5470";
 
 /** Any hue but the guards' red. */
 export const playerColor = (/** @type {string} */ id) =>
-  `hsl(${40 + [...id].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 251, 0)} 95% 66%)`;
+  `hsl(${40 + [...id].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 251, 0)} 95% 72%)`;
 
 export const colorOf = (/** @type {Entity} */ entity) => (entity.playerId ? playerColor(entity.playerId) : GUARD);
 
@@ -42,7 +42,8 @@ export class Scene {
     const pen = this.#pen;
     this.#fit(room.type, level);
     const tremor = () => (Math.random() - 0.5) * 14 * effects.shake;
-    pen.setTransform(1, 0, 0, 1, tremor(), tremor());
+    pen.reset();
+    pen.translate(tremor(), tremor());
     pen.drawImage(this.#backdrop, 0, 0);
     this.#useTiles(pen);
 
@@ -75,8 +76,6 @@ export class Scene {
       Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     }
     const pen = /** @type {Pen} */ (this.#backdrop.getContext("2d"));
-    pen.fillStyle = "#090d1a";
-    pen.fillRect(0, 0, this.#backdrop.width, this.#backdrop.height);
     this.#useTiles(pen);
     drawLevel(pen, level);
   }
@@ -136,7 +135,10 @@ function drawMedkit(pen) {
 
 /** @type {(pen: Pen, level: Level, heading: number, awake: boolean) => void} */
 function drawGuard(pen, level, heading, awake) {
-  disc(pen, awake ? 0.75 : level.alert, GUARD, awake ? 0.2 : 0.035);
+  // The glow tints the floor alone.
+  pen.globalCompositeOperation = "source-atop";
+  disc(pen, awake ? 0.75 : level.alert, GUARD, awake ? 0.2 : 0.05);
+  pen.globalCompositeOperation = "source-over";
   pen.fillStyle = awake ? GUARD : "#8f4560";
   pen.beginPath();
   for (let corner = 0; corner < 16; corner++) {

@@ -7,6 +7,7 @@ const client = await connect({ name: `Guest ${Math.floor(Math.random() * 100)}` 
 const room = await client.join("meadow");
 
 // Ten pixels are one unit, so the whole canvas is within the default view radius.
+room.move({ x: 30, z: 20 });
 canvas.onpointermove = (event) => room.move({ x: event.offsetX / 10, z: event.offsetY / 10 });
 canvas.onclick = () => room.send("plant");
 

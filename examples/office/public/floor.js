@@ -56,7 +56,7 @@ export class Floor {
       fill(color, [x, y, width, height], 8);
     };
 
-    fill("#5d5873", [0, 0, WIDTH, HEIGHT], 10);
+    fill("#5d5873", [0, 0, WIDTH, HEIGHT]);
     fill("#ecd9b8", [WALL, WALL, WIDTH - 2 * WALL, HEIGHT - 2 * WALL]);
     for (let y = 32; y < HEIGHT - WALL; y += 24) fill("#e0caa4", [WALL, y, WIDTH - 2 * WALL, 1.5]);
     fill("#e6a98c", [395, 90, 170, 100], 16);

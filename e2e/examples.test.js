@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import { browserTest, openPage, serve, until } from "./harness/index.js";
+
+const MARKUP = "<b onclick=x>Bo</b>";
+
+/** Runs in the page: `written` gets each text that is drawn on a canvas, with its place. */
+function recordText() {
+  window.written = new Map();
+  const pen = CanvasRenderingContext2D.prototype;
+  pen.fillText = new Proxy(pen.fillText, {
+    apply(fillText, self, [text, ...place]) {
+      written.set(text, place);
+      fillText.call(self, text, ...place);
+    },
+  });
+}
+
+/** Opens a page, whose main module becomes `main`. */
+async function open(t, url) {
+  const page = await openPage(t, url, { init: recordText, viewport: { width: 720, height: 420 } });
+  await page.evaluate(async () => {
+    window.main = await import("/main.js");
+  });
+  return page;
+}
+
+/** Puts the mouse on a pixel of the page's first canvas. */
+async function point(page, { x, y }) {
+  const box = await page.locator("canvas").first().boundingBox();
+  await page.mouse.move(box.x + x, box.y + y);
+}
+
+async function hold(page, key, condition, argument) {
+  await page.keyboard.down(key);
+  await until(page, condition, argument);
+  await page.keyboard.up(key);
+}
+
+const text = (page, id, pattern) =>
+  until(page, ([id, source]) => RegExp(source).test(document.getElementById(id).textContent), [id, pattern.source]);
+
+browserTest("minimal: a player sees another walk and plant a flag", async (t) => {
+  const server = await serve(t, { main: "./examples/minimal" });
+  const [walker, watcher] = [await open(t, server.url), await open(t, server.url)];
+  await point(walker, { x: 100, y: 200 });
+  await until(watcher, () => [...written].some(([text, [x]]) => text.startsWith("Guest") && Math.abs(x - 110) < 2));
+  await walker.mouse.down();
+  await walker.mouse.up();
+  const [x, y] = await until(watcher, () => written.get("Flag 1"));
+  assert.ok(Math.hypot(x - 110, y - 204) < 3, `the flag is at ${x}, ${y}`);
+});
+
+browserTest("the game that `vicinity new` writes: a player runs, and is told why a grab failed", async (t) => {
+  const server = await serve(t, { main: "./internal/scaffold/game", config: "internal/scaffold/game/config.yaml" });
+  const [first, second] = [await open(t, server.url), await open(t, server.url)];
+  await second.keyboard.down("ArrowLeft");
+  await until(first, () => [...written].some(([text, [x]]) => text.startsWith("Runner") && x === 0));
+  await second.keyboard.press("Space");
+  await until(second, () => document.querySelector("output").value === "You are not It. Run!");
+});
+
+/** Runs in the page: notes the next room's `notices`, and how far each prediction began from where the last ended. */
+function watchNextRoom() {
+  Object.assign(window, { notices: [], corrections: [] });
+  main.client.on("room", (room) => room.onMessage("notice", (notice) => notices.push(notice)));
+  const rooms = Object.getPrototypeOf(main.client.room);
+  const { predict } = rooms;
+  rooms.predict = function (game) {
+    let [fresh, last] = [false, undefined];
+    const input = () => {
+      fresh = true;
+      return game.input();
+    };
+    const step = (state, ...rest) => {
+      if (fresh && last) corrections.push(Math.hypot(state.position.x - last.x, state.position.y - last.y));
+      game.step(state, ...rest);
+      if (fresh) [fresh, last] = [false, { ...state.position }];
+    };
+    return predict.call(this, { input, step });
+  };
+}
+
+browserTest("arena: a player takes the portal, shoots a guard, scores, and walks back", async (t) => {
+  const server = await serve(t, { main: "./examples/arena", config: "examples/arena/config.yaml" });
+  const page = await open(t, `${server.url}?${new URLSearchParams({ name: MARKUP })}`);
+
+  await hold(page, "KeyD", () => main.client.room?.type === "arena");
+  await text(page, "place", /arena/);
+  // The arrival, the portal and the middle guard are in one row, and a lone player respawns at the arrival.
+  await point(page, await page.evaluate(() => main.scene.view.transformPoint({ x: 30, y: 8.5 }).toJSON()));
+  await page.mouse.down();
+  await text(page, "scores", /<\/b>[1-9]/);
+  await page.mouse.up();
+  assert.equal(await page.locator("#scores bdi").textContent(), MARKUP);
+
+  await page.evaluate(watchNextRoom);
+  await hold(page, "KeyA", () => main.client.room?.type === "lobby");
+  assert.match(await until(page, () => notices[0]), /You left with a score of [1-9]/);
+
+  // The page and the server agree on every step, in the open and along walls.
+  await page.keyboard.down("KeyW");
+  await hold(page, "KeyA", (enough) => corrections.length > enough, await page.evaluate(() => corrections.length + 45));
+  const [worst, { y }] = await page.evaluate(() => [Math.max(...corrections), main.client.room.self.position]);
+  assert.ok(worst < 0.01 && y < 3.5, `corrected by ${worst}, and ended at y = ${y}`);
+});
+
+browserTest("office: avatars, emotes, who is online, and talk that stays in a meeting room", async (t) => {
+  const server = await serve(t, { config: "examples/office/config.yaml" });
+  const enter = async (name, avatar) => {
+    const page = await open(t, server.url);
+    await page.fill("#name", name);
+    await page.getByLabel(`Avatar ${avatar + 1}`).check();
+    await page.click("#enter");
+    await text(page, "online", /\d/);
+    return page;
+  };
+  const walk = async (page, ...route) => {
+    for (const [x, y] of route) {
+      await point(page, await page.evaluate((to) => main.view.matrix.transformPoint(to).toJSON(), { x, y }));
+      await page.mouse.down();
+      await page.mouse.up();
+      await until(page, (to) => Math.hypot(main.room.self.position.x - to.x, main.room.self.position.y - to.y) < 6, {
+        x,
+        y,
+      });
+    }
+  };
+  const say = async (page, line) => {
+    await page.keyboard.press("Enter");
+    await page.keyboard.insertText(line);
+    await page.keyboard.press("Enter");
+  };
+
+  const [ada, bo, cy] = [await enter("Ada", 2), await enter(MARKUP, 4), await enter("Cy", 0)];
+  await text(ada, "online", /3/);
+  assert.deepEqual((await ada.locator("#roster bdi").allTextContents()).sort(), [MARKUP, "Ada", "Cy"]);
+  await until(
+    cy,
+    () =>
+      [...main.room.entities.values()]
+        .map((e) => e.props.avatar)
+        .sort()
+        .join() === "2,4",
+  );
+  await ada.keyboard.press("3");
+  await until(cy, () => written.has("✔ Agreed"));
+
+  await Promise.all([ada, bo].map((page) => walk(page, [330, 340], [128, 340], [128, 430])));
+  await text(ada, "audience", /2 in Huddle/);
+  await text(cy, "roster", /AdaHuddle/);
+  await say(ada, "a secret");
+  await text(bo, "log", /Adaa secret/);
+
+  // Messages from one player keep their order, so the secret would have come before this emote.
+  await ada.keyboard.press("2");
+  await until(cy, () => written.has("♥ Love it"));
+  await say(cy, MARKUP);
+  await text(ada, "log", /Cy<b onclick/);
+  assert.deepEqual(await cy.locator("#log li").allTextContents(), [`Cy${MARKUP}`]);
+
+  await bo.goto("about:blank");
+  await text(cy, "online", /2/);
+});
