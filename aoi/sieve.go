@@ -63,16 +63,26 @@ func (p *probe) sieveSpan(c *columns, number uint32, sp span, found []hit) []hit
 	n := int(sp.to - sp.from)
 	oldX, oldY, oldZ := c.old[0][sp.from:][:n], c.old[1][sp.from:][:n], c.old[2][sp.from:][:n]
 	newX, newY, newZ := c.new[0][sp.from:][:n], c.new[1][sp.from:][:n], c.new[2][sp.from:][:n]
-	for i := range n {
-		x, y, z := oldX[i]-p.old[0], oldY[i]-p.old[1], oldZ[i]-p.old[2]
-		a := ordered(x*x + y*y + z*z)
-		x, y, z = newX[i]-p.new[0], newY[i]-p.new[1], newZ[i]-p.new[2]
-		b := ordered(x*x + y*y + z*z)
-		// Each is negative if both distances are on one side of the radius. Branches would be mispredicted.
-		clearOfEnter := (ordered(p.enterHigh) - min(a, b)) | (max(a, b) - ordered(p.enterLow))
-		clearOfLeave := (ordered(p.leaveHigh) - min(a, b)) | (max(a, b) - ordered(p.leaveLow))
-		if clearOfEnter&clearOfLeave < 0 {
-			continue
+	ox, oy, oz, nx, ny, nz := p.old[0], p.old[1], p.old[2], p.new[0], p.new[1], p.new[2]
+	enterLow, enterHigh := ordered(p.enterLow), ordered(p.enterHigh)
+	leaveLow, leaveHigh := ordered(p.leaveLow), ordered(p.leaveHigh)
+	for i := 0; i < n; i++ {
+		// An inner loop without calls keeps its values in registers.
+		for ; i < n; i++ {
+			x, y, z := oldX[i]-ox, oldY[i]-oy, oldZ[i]-oz
+			a := ordered(x*x + y*y + z*z)
+			x, y, z = newX[i]-nx, newY[i]-ny, newZ[i]-nz
+			b := ordered(x*x + y*y + z*z)
+			// The sign bits say whether both distances are above a radius, or both below. Branches
+			// would be mispredicted.
+			clearOfEnter := (enterHigh-a)&(enterHigh-b) | (a-enterLow)&(b-enterLow)
+			clearOfLeave := (leaveHigh-a)&(leaveHigh-b) | (a-leaveLow)&(b-leaveLow)
+			if clearOfEnter&clearOfLeave >= 0 {
+				break
+			}
+		}
+		if i == n {
+			break
 		}
 		first := sp.from + uint32(i&^(lanes-1))
 		if last := len(found) - 1; last < 0 || found[last].first != first || found[last].probe != number {
