@@ -83,7 +83,7 @@ type trial struct {
 	where    string
 	handles  []Entity
 	watching []Sensor
-	usual Range
+	usual    Range
 	headings map[Entity]Vec
 }
 
