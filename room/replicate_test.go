@@ -184,7 +184,7 @@ func TestTeleportSnapsWhereAMoveGlides(t *testing.T) {
 		s.do(func(r *room.Room) { ball = r.Spawn("ball", room.Vec{}) })
 		s.Advance(3 * time.Second)
 		s.do(func(*room.Room) {
-			map[bool]func(room.Vec) error{false: ball.MoveTo, true: ball.Teleport}[jump](room.Vec{X: 40})
+			must(t, map[bool]func(room.Vec) error{false: ball.MoveTo, true: ball.Teleport}[jump](room.Vec{X: 40}))
 		})
 		between := 0
 		for range 20 {

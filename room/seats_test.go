@@ -32,7 +32,7 @@ func TestRefusedPlayerIsToldWhyAndRunsNoHook(t *testing.T) {
 	typ := logged(&log)
 	typ.Admit = func(_ *state, _ *room.Room, p *room.Player) error {
 		var password string
-		if p.JoinData().Decode(&password); password != "open" && p.Claims()["admin"] != true {
+		if must(t, p.JoinData().Decode(&password)); password != "open" && p.Claims()["admin"] != true {
 			return room.Errorf("password", "wrong password")
 		}
 		return nil
@@ -129,7 +129,7 @@ func TestTransferLeavesThenJoinsAndCarriesData(t *testing.T) {
 	typ := logged(&log)
 	typ.Admit = func(_ *state, r *room.Room, p *room.Player) error {
 		var ticket string
-		if p.Carried().Decode(&ticket); r.ID() == "there" && ticket != "valid" {
+		if must(t, p.Carried().Decode(&ticket)); r.ID() == "there" && ticket != "valid" {
 			return errors.New("no ticket")
 		}
 		return nil

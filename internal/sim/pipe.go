@@ -92,7 +92,9 @@ func (p *Pipe) SendBinary(data []byte) { p.send(Binary, data) }
 func (p *Pipe) SendDatagram(data []byte) { p.send(Datagram, data) }
 
 // Answer refuses: a simulated link has its datagram channel from the start.
-func (p *Pipe) Answer(string) (string, error) { return "", errors.New("a simulated link has no WebRTC") }
+func (p *Pipe) Answer(string) (string, error) {
+	return "", errors.New("a simulated link has no WebRTC")
+}
 
 // Close sends a reason after what is on its way. The sender hears nothing more but its own Closed.
 func (p *Pipe) Close(code, message string) {
