@@ -3,6 +3,8 @@ package roomgroup
 import (
 	"math"
 	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/tally"
 )
 
 // maxCatchUp is how many late ticks run back to back. Any more are skipped.
@@ -26,8 +28,11 @@ func (g *RoomGroup) Run(stop <-chan struct{}, phase time.Duration) {
 		case <-g.wake:
 			g.Drain()
 		case <-timer.C:
+			began := time.Now()
 			g.Tick()
-			deadline = g.advance(deadline, time.Now())
+			ended := time.Now()
+			g.times.Add(ended.Sub(began))
+			deadline = g.advance(deadline, ended)
 			timer.Reset(time.Until(deadline))
 		}
 	}
@@ -40,6 +45,9 @@ func (g *RoomGroup) advance(due, ended time.Time) time.Time {
 	used, weight := min(1, float64(behind)/float64(g.interval)), min(0.5, g.interval.Seconds())
 	g.load.Store(math.Float64bits(g.Load() + (used-g.Load())*weight))
 
+	if behind > g.interval {
+		g.overruns.Add(1)
+	}
 	skipped := max(0, behind/g.interval-maxCatchUp)
 	g.skipped.Add(uint64(skipped))
 	return due.Add((skipped + 1) * g.interval)
@@ -47,6 +55,11 @@ func (g *RoomGroup) advance(due, ended time.Time) time.Time {
 
 // Load returns the share of the interval, from 0 to 1, that has passed when a tick ends, averaged over about a second.
 func (g *RoomGroup) Load() float64 { return math.Float64frombits(g.load.Load()) }
+
+// Timing returns how many ticks of Run ended after the next was due, and how long they all took.
+func (g *RoomGroup) Timing() (overruns uint64, times tally.Spread) {
+	return g.overruns.Load(), g.times.Snapshot()
+}
 
 // Counts returns the ticks run, the ticks skipped after overruns, and the posts refused.
 func (g *RoomGroup) Counts() (ticks, skipped, refused uint64) {

@@ -247,6 +247,10 @@ type GroupStats struct {
 	Ticks, Skipped uint64
 	// Refused counts what did not fit the mailbox.
 	Refused uint64
+	// Overruns counts the ticks that ended after the next was due.
+	Overruns uint64
+	// Times is how long ticks took. It is plumbing for the server's metrics.
+	Times tally.Spread
 }
 
 // Stats returns the figures as they are now.
@@ -255,6 +259,7 @@ func (w *VirtualWorld) Stats() Stats {
 	for _, g := range w.groups {
 		gs := GroupStats{Load: g.Load()}
 		gs.Ticks, gs.Skipped, gs.Refused = g.Counts()
+		gs.Overruns, gs.Times = g.Timing()
 		s.Groups = append(s.Groups, gs)
 	}
 	w.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -91,13 +92,18 @@ const maxReports = 8 << 10
 // Datagram queues a report for the room's next tick.
 func (c *Connection) Datagram(p []byte) {
 	g := c.gateway
-	switch l := c.link.Load(); {
-	case !c.allow(c.datagrams):
+	switch l, now := c.link.Load(), g.options.Now(); {
+	case !c.datagrams.AllowN(now, 1):
 		if g.refusals.Add("datagram_rate"); !c.allow(c.excess) {
 			c.fail(wire.RateLimited, "far over limits.datagram_rate, %d a second", g.options.Limits.DatagramRate)
 		}
-	case l != nil && !l.put(&l.reports, p, maxReports):
+	case l == nil:
+	case !l.put(&l.reports, p, maxReports):
 		g.refusals.Add("datagram_backlog")
+	default:
+		if w, ended := l.meter.received(p, now); ended {
+			g.totals.add(w)
+		}
 	}
 }
 
@@ -121,9 +127,10 @@ func (c *Connection) Closed(err error) {
 
 // attachment starts a new epoch. What arrives from now on is for the room that takes it.
 func (c *Connection) attachment(seat, ref uint64) room.Attachment {
-	l := &link{Conn: c.conn}
-	c.link.Store(l)
 	c.epoch++
+	now := c.gateway.options.Now
+	l := &link{Conn: c.conn, now: now, meter: meter{epoch: c.epoch, since: now()}}
+	c.link.Store(l)
 	return room.Attachment{Link: l, Epoch: c.epoch, Seat: seat, Ref: ref}
 }
 
@@ -132,6 +139,14 @@ type link struct {
 	Conn
 	mu                sync.Mutex
 	reports, commands queue
+
+	meter meter
+	now   func() time.Time
+}
+
+func (l *link) SendDatagram(p []byte) {
+	l.meter.sent(p, l.now)
+	l.Conn.SendDatagram(p)
 }
 
 // queue has two buffers: one fills while the room reads the other.

@@ -90,6 +90,8 @@ type Gateway struct {
 	sessions    map[string]*session
 	connections map[*Connection]struct{}
 	closed      bool
+
+	totals *totals
 }
 
 // New returns a gateway to a world.
@@ -97,7 +99,7 @@ func New(o Options) *Gateway {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	return &Gateway{options: o, sessions: map[string]*session{}, connections: map[*Connection]struct{}{}}
+	return &Gateway{options: o, totals: newTotals(), sessions: map[string]*session{}, connections: map[*Connection]struct{}{}}
 }
 
 // Accept returns the handler of a new connection.

@@ -1,0 +1,193 @@
+package gateway
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/tally"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// meterWindow is how often a meter adds to the gateway's totals.
+const meterWindow = time.Second
+
+// meter measures one attachment's link from the snapshots and acks that pass anyway.
+type meter struct {
+	epoch uint64
+
+	mu sync.Mutex
+	// Bit n of unjudged is set if a snapshot went out n ticks before last, and no ack has reached that far.
+	last, unjudged uint64
+	// timed is the tick of the one snapshot on the stopwatch, or 0. urgent says that a client must answer it on its next tick.
+	timed   uint64
+	timedAt time.Time
+	urgent  bool
+
+	since           time.Time
+	filling, latest window
+	// judged and lost fade by a fifth each window.
+	judged, lost float64
+}
+
+type window struct {
+	judged, lost, bytes int
+	// roundTrip is the least seen, which has the least of the client's wait for its own tick in it. It is 0 for none.
+	roundTrip time.Duration
+}
+
+// peek returns a snapshot's tick, and whether anything follows its fixed fields.
+func peek(snapshot []byte) (tick uint64, urgent bool) {
+	rest := snapshot[1:]
+	next := func() uint64 {
+		v, n := binary.Uvarint(rest)
+		rest = rest[max(n, 0):]
+		return v
+	}
+	next() // epoch
+	tick = next()
+	for range 3 { // flags, input, commands
+		next()
+	}
+	return tick, len(rest) > 0
+}
+
+func (m *meter) sent(snapshot []byte, now func() time.Time) {
+	tick, urgent := peek(snapshot)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// What is shifted out has gone unanswered for 64 ticks.
+	kept := m.unjudged << (tick - m.last)
+	overdue := bits.OnesCount64(m.unjudged) - bits.OnesCount64(kept)
+	m.last, m.unjudged = tick, kept|1
+	m.filling.judged += overdue
+	m.filling.lost += overdue
+	m.filling.bytes += len(snapshot)
+	if m.timed == 0 {
+		m.timed, m.timedAt, m.urgent = tick, now(), urgent
+	}
+}
+
+// received returns a window when this report has ended one.
+func (m *meter) received(report []byte, now time.Time) (ended window, ok bool) {
+	acks, hasBody, valid := m.acksOf(report)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !valid || acks.Snapshot > m.last {
+		return window{}, false
+	}
+	w, applied := &m.filling, uint64(acks.History)<<1|1
+	// A client drops late snapshots, so one that is older than an acknowledged one is lost for good.
+	age := m.last - acks.Snapshot
+	judged := m.unjudged >> age
+	m.unjudged &^= judged << age
+	w.judged += bits.OnesCount64(judged)
+	w.lost += bits.OnesCount64(judged &^ applied)
+
+	if m.timed != 0 && acks.Snapshot >= m.timed {
+		// An idle client sits on the ack of an empty snapshot, which says nothing of the link.
+		if applied>>(acks.Snapshot-m.timed)&1 == 1 && (m.urgent || hasBody) {
+			if took := max(1, now.Sub(m.timedAt)); w.roundTrip == 0 || took < w.roundTrip {
+				w.roundTrip = took
+			}
+		}
+		m.timed = 0
+	}
+	length := now.Sub(m.since)
+	if length < meterWindow {
+		return window{}, false
+	}
+	ended, m.filling, m.since = m.filling, window{}, now
+	m.judged, m.lost = m.judged*0.8+float64(ended.judged), m.lost*0.8+float64(ended.lost)
+	m.latest.bytes = int(float64(ended.bytes) / length.Seconds())
+	if ended.roundTrip != 0 {
+		m.latest.roundTrip = ended.roundTrip
+	}
+	return ended, true
+}
+
+// acksOf reads only the head of a report. The room checks the rest.
+func (m *meter) acksOf(report []byte) (acks wire.Acks, hasBody, ok bool) {
+	rest := report[min(1, len(report)):]
+	epoch, n := binary.Uvarint(rest)
+	if n <= 0 || epoch != m.epoch {
+		return acks, false, false
+	}
+	rest = rest[n:]
+	if acks.Snapshot, n = binary.Uvarint(rest); n <= 0 || len(rest) < n+4 {
+		return acks, false, false
+	}
+	acks.History, rest = binary.LittleEndian.Uint32(rest[n:]), rest[n+4:]
+	_, n = binary.Uvarint(rest) // frame
+	return acks, len(rest) > n+1, n > 0
+}
+
+// Link is the state of one player's connection.
+type Link struct {
+	// Transport is "webrtc" or "websocket".
+	Transport string
+	// RoundTrip runs from a snapshot's sending to its ack's arrival. It is 0 until one has been timed.
+	RoundTrip time.Duration
+	// Loss is the share of snapshots not applied, over about five seconds.
+	Loss float64
+	// Bandwidth is snapshot bytes per second.
+	Bandwidth int
+}
+
+// Links returns the link of each connected player that wanted, which must be quick, is true of.
+func (g *Gateway) Links(wanted func(player string) bool) map[string]Link {
+	connections := map[string]*Connection{}
+	g.mu.Lock()
+	for c := range g.connections {
+		if c.session != nil && !c.ended.Load() && wanted(c.session.id) {
+			connections[c.session.id] = c
+		}
+	}
+	g.mu.Unlock()
+	links := make(map[string]Link, len(connections))
+	for player, c := range connections {
+		links[player] = c.measure()
+	}
+	return links
+}
+
+func (c *Connection) measure() Link {
+	result := Link{Transport: "websocket"}
+	if conn, ok := c.conn.(interface{ Transport() string }); ok {
+		result.Transport = conn.Transport()
+	}
+	if l := c.link.Load(); l != nil {
+		m := &l.meter
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		result.RoundTrip, result.Bandwidth, result.Loss = m.latest.roundTrip, m.latest.bytes, m.lost/max(1, m.judged)
+	}
+	return result
+}
+
+// totals sums the windows of every meter.
+type totals struct {
+	judged, lost atomic.Uint64
+	roundTrips   *tally.Histogram
+}
+
+func newTotals() *totals {
+	return &totals{roundTrips: tally.NewHistogram(10, 25, 50, 75, 100, 150, 200, 300, 500, 1000, 2500)}
+}
+
+func (t *totals) add(w window) {
+	t.judged.Add(uint64(w.judged))
+	t.lost.Add(uint64(w.lost))
+	if w.roundTrip != 0 {
+		t.roundTrips.Add(w.roundTrip)
+	}
+}
+
+// Quality returns, over all links so far, the snapshots whose fate is known, those of them
+// that were lost, and one round trip for each second of each link.
+func (g *Gateway) Quality() (snapshots, lost uint64, roundTrips tally.Spread) {
+	lost = g.totals.lost.Load()
+	return g.totals.judged.Load(), lost, g.totals.roundTrips.Snapshot()
+}
