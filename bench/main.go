@@ -24,10 +24,11 @@ type runCommand struct {
 	Parts     []string      `default:"compare,full,tick" enum:"compare,full,tick" help:"compare: CPU with no core saturated. full: each scenario at its own size. tick: one room without sockets."`
 	Scenarios []string      `default:"rooms,field,town,siege" enum:"rooms,field,town,siege" help:"Some of ${enum}."`
 	Servers   []string      `default:"${servers}" enum:"${servers}" help:"Some of ${enum}."`
-	Players   int           `default:"300" help:"The most players in a comparison. It falls by 50 while any core is over 85% busy."`
+	Players   int           `default:"500" help:"The most players in a comparison. It falls by 50 until every server and its players have CPU to spare."`
 	Repeats   int           `default:"3" help:"Measurements behind each median."`
-	Settle    time.Duration `default:"4s" help:"The time between ramp-up and measuring."`
-	Window    time.Duration `default:"3s" help:"The length of one measurement."`
+	Settle    time.Duration `default:"3s" help:"The time between ramp-up and measuring."`
+	Window    time.Duration `default:"2s" help:"The length of one measurement."`
+	Soak      time.Duration `default:"1m" help:"How long lean and Colyseus run town at full size before they are measured, for their memory to level off."`
 
 	ServerCore int    `default:"0" help:"The CPU for the server."`
 	LoadCore   int    `default:"1" help:"The CPU for the players."`

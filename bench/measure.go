@@ -66,7 +66,7 @@ func programs(s scenario, name, dir string) (server []string, bots func(url stri
 }
 
 // measure starts a server and its players, and takes some measurements one after another.
-func (c *runCommand) measure(ctx context.Context, s scenario, name string, count int) (windows []window, err error) {
+func (c *runCommand) measure(ctx context.Context, s scenario, name string, settle time.Duration, count int) (windows []window, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%s on %s: %w", s.Name, name, err)
@@ -102,7 +102,11 @@ func (c *runCommand) measure(ctx context.Context, s scenario, name string, count
 	if _, err := bots.expect("ramped", rampTime); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, err
 	}
-	time.Sleep(c.Settle)
+	select {
+	case <-time.After(settle):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	for range count {
 		w, err := c.window(server, bots)
 		if err != nil {

@@ -26,7 +26,9 @@ const (
 
 const (
 	// busyLimit is the load on either core beyond which CPU figures say little, since costs fall as queues form.
-	busyLimit  = 0.85
+	busyLimit = 0.85
+	// busyMargin is left in the first round of a comparison, so that later ones stay under the limit too.
+	busyMargin = 0.07
 	playerStep = 50
 )
 
@@ -94,7 +96,14 @@ func (c *runCommand) measureAll(ctx context.Context, r *results) (err error) {
 	}
 	for _, s := range chosen {
 		for _, name := range c.servers(s, false) {
-			windows, err := c.measure(ctx, s, name, c.Repeats)
+			settle := c.Settle
+			if s.Name == "town" && (name == lean || name == colyseus) {
+				settle = max(settle, c.Soak)
+			} else if done := find(r.Compared, s.Name, name); done.Scenario == s {
+				r.Full = append(r.Full, done)
+				continue
+			}
+			windows, err := c.measure(ctx, s, name, settle, c.Repeats)
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
@@ -125,12 +134,14 @@ func (c *runCommand) takeTurns(ctx context.Context, s scenario) (cells []cell, f
 	}
 	for round := range c.Repeats {
 		for i := range cells {
-			windows, err := c.measure(ctx, s, cells[i].Server, 1)
+			windows, err := c.measure(ctx, s, cells[i].Server, c.Settle, 1)
 			if err != nil {
 				return nil, false, err
 			}
 			cells[i].Windows = append(cells[i].Windows, windows...)
-			if round == 0 && s.Players > playerStep && !cells[i].comparable() {
+			// Fewer players would not help if it is some other program that keeps a core busy.
+			crowded := !cells[i].complete() || max(windows[0].ServerCPU, windows[0].LoadCPU) > busyLimit-busyMargin
+			if round == 0 && s.Players > playerStep && crowded {
 				return nil, false, nil
 			}
 		}

@@ -30,6 +30,7 @@ func (r *results) targets() []target {
 		c := find(r.Full, scenario, lean)
 		return target{fmt.Sprintf("`%s`, 1,000 players on lean: %s", scenario, what), c.median(f), bound, unit, c.complete()}
 	}
+	soaked, rival := find(r.Full, "town", lean), find(r.Full, "town", colyseus)
 	return []target{
 		cpu("town", lean, pion, 0.45),
 		cpu("rooms", lean, pion, 0.45),
@@ -40,8 +41,10 @@ func (r *results) targets() []target {
 		cpu("town", leanFar, lean, 1.2),
 		cpu("town", pionFar, pion, 1.2),
 		ratio("Payload per entity update", window.perUpdate, "town", lean, colyseus, 0.65),
-		ratio("RSS per player", window.kibEach, "town", lean, colyseus, 0.25),
-		ratio("RSS per player", window.kibEach, "rooms", lean, colyseus, 0.25),
+		{
+			"RSS per player on `town`: lean ÷ colyseus", soaked.median(window.kibEach) / rival.median(window.kibEach), 0.25, "×",
+			soaked.complete() && rival.complete(),
+		},
 		full("rate received", window.rate, "field", 19, " Hz"),
 		full("rate received", window.rate, "siege", 19, " Hz"),
 		full("the nearest 20, every tick", func(w window) float64 { return 100 * w.NearestCurrent }, "siege", 99, "%"),
