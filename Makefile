@@ -42,6 +42,7 @@ format: $(GOLANGCI) $(NODE_MODULES)
 test-go: $(NODE_MODULES)
 	go test -race ./...
 	go test -run Allocat $(ALLOCATION_PACKAGES)
+	go test -tags portable ./internal/rtc/lean/...
 
 test-js: $(NODE_MODULES)
 	node --test $(UNIT_TESTS)
@@ -52,3 +53,19 @@ test-browser: $(NODE_MODULES) system-packages
 # About 12 minutes, on an otherwise idle Linux machine. `make bench BENCH=--help` lists the flags for a subset.
 bench: $(NODE_MODULES)
 	@sh bench/run.sh $(BENCH)
+
+.PHONY: soak fuzz
+
+SEEDS ?= 100000
+SOAK_TIME ?= 20m
+FUZZ_TIME ?= 2m
+
+soak:
+	go test ./internal/sim -count 1 -timeout 2h -run 'World|Catches' -seeds $(SEEDS) -mutants
+	go test ./e2e/faults -count 1 -timeout 0 -v -run Soak -soak $(SOAK_TIME)
+
+# Go fuzzes one target at a time.
+fuzz:
+	@grep -roE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz[A-Za-z]+' . | while IFS=': ' read -r file _ target; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) || exit 1; \
+	done

@@ -127,6 +127,18 @@ func (r *Relay) Up() Counts { return r.up.snapshot() }
 // Down counts the packets from the target.
 func (r *Relay) Down() Counts { return r.down.snapshot() }
 
+// Forget frees the ports of the clients so far, as a NAT does with idle ones.
+func (r *Relay) Forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.backs != nil {
+		for _, back := range r.backs {
+			_ = back.Close()
+		}
+		r.backs = map[netip.AddrPort]*net.UDPConn{}
+	}
+}
+
 // Close drops what is in flight and waits for the relay's goroutines.
 func (r *Relay) Close() {
 	r.mu.Lock()
