@@ -125,8 +125,9 @@ func (r *Room) step() {
 	r.tick++
 	for _, p := range r.players {
 		r.receive(p)
+		r.expireSeat(p)
 	}
-	r.expire()
+	r.expireRoom()
 	r.settle()
 
 	r.runEvents()
@@ -144,10 +145,10 @@ func (r *Room) step() {
 	for _, p := range r.players {
 		r.send(p)
 	}
-	r.tidy(changed)
+	r.tidy()
 
-	changed = slices.DeleteFunc(changed, func(e *Entity) bool { return e.id == 0 })
 	for _, handle := range r.rules.updated {
+		changed = slices.DeleteFunc(changed, func(e *Entity) bool { return e.id == 0 })
 		r.hook(func() { handle(r, changed) })
 	}
 	clear(changed)
@@ -224,13 +225,13 @@ func (r *Room) close() {
 	r.env.Closed()
 }
 
-// expire frees seats that were held for too long, and closes a room that was empty for too long.
-func (r *Room) expire() {
-	for _, p := range r.players {
-		if p.expires != 0 && r.tick >= p.expires {
-			p.evict(problem(wire.Expired, "the seat was held for %v, and its player did not come back", r.config.Reconnect))
-		}
+func (r *Room) expireSeat(p *Player) {
+	if p.expires != 0 && r.tick >= p.expires {
+		p.evict(problem(wire.Expired, "the seat was held for %v, and its player did not come back", r.config.Reconnect))
 	}
+}
+
+func (r *Room) expireRoom() {
 	if len(r.byID) > 0 || r.permanent {
 		r.emptySince = r.tick
 	} else if r.tick-r.emptySince > r.ticks(r.config.EmptyTimeout) {

@@ -35,7 +35,10 @@ func (r *Room) tellAll(op wire.Op) {
 func (r *Room) commit() (changed []*Entity, propsChanged bool) {
 	changed, r.changed = r.changed, r.spare
 	for _, e := range changed {
-		if e.touched, e.changedAt = false, r.tick; e.removed {
+		if e.touched, e.changedAt = false, r.tick; e.removed || e.propsTouched {
+			r.untidy = append(r.untidy, e)
+		}
+		if e.removed {
 			continue
 		}
 		r.table.Set(uint32(e.index), &wire.Pose{
@@ -197,17 +200,15 @@ func (r *Room) sendFarewell(p *Player) {
 }
 
 // tidy drops what was needed only until this tick was sent.
-func (r *Room) tidy(changed []*Entity) {
+func (r *Room) tidy() {
 	removed := false
-	for _, e := range changed {
-		if e.propsTouched {
-			e.propsTouched, e.props.patch = false, nil
-		}
-		if e.removed {
+	for _, e := range r.untidy {
+		if e.propsTouched, e.props.patch = false, nil; e.removed {
 			r.byIndex[e.index], removed = nil, true
 		}
 	}
-	if removed {
+	clear(r.untidy)
+	if r.untidy = r.untidy[:0]; removed {
 		r.entities = slices.DeleteFunc(r.entities, (*Entity).Removed)
 		r.ruled = slices.DeleteFunc(r.ruled, (*Entity).Removed)
 	}

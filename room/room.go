@@ -59,6 +59,7 @@ type Room struct {
 	spawned    int
 	changed    []*Entity
 	spare      []*Entity // last tick's changed, for reuse
+	untidy     []*Entity // those of changed that are removed or have a patch
 	ruled      []*Entity // those with a visibility rule
 
 	sensors []sensorUse // by aoi handle

@@ -71,16 +71,18 @@ func (s *selection) add(slot, limit int) bool {
 
 // choose picks the dirty slots that fit in so many bytes. A third goes to the
 // nearest, every time. The rest goes round all slots in turn, so that the
-// longest-waiting is next and nobody starves.
+// longest-waiting is next and nobody starves. It notes in crowded whether any was left out.
 func (w *Watcher) choose(from point, bytes int) []byte {
 	s := selection{w: w, picks: w.noPicks(), groupHead: 1 + (bits.Len(uint(len(w.groups)))+6)/7}
 	w.chooseNearest(&s, from, bytes/3)
 	slots := len(w.groups) * 8
+	w.crowded = false
 	for range slots {
 		if w.cursor >= slots {
 			w.cursor = 0
 		}
 		if !s.add(w.cursor, bytes) {
+			w.crowded = true
 			break
 		}
 		w.cursor++

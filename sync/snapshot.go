@@ -16,21 +16,30 @@ func (w *Watcher) Snapshot(head *wire.Snapshot, eye uint32, force bool) []byte {
 	t := w.table
 	w.confirm()
 	w.ripen()
-	var picks []byte
-	if t.far > 0 {
-		picks = w.thinFar(t.points[eye+1], head.Tick)
-	}
-	head.Complete = picks == nil
+	from := &t.points[eye+1]
+	head.Complete = true
 	start := len(wire.AppendSnapshot(t.out[:0], head))
+	var picks []byte
+	// A view that did not fit last time seldom does now, and trying costs as much as sending.
+	if w.crowded {
+		picks = w.choose(*from, w.budget.bytes-start)
+	}
+	if !w.crowded {
+		if picks = nil; t.far > 0 {
+			picks = w.thinFar(*from, head.Tick)
+		}
+	}
 	end := w.encode(start, picks)
+	if end > w.budget.bytes {
+		picks = w.choose(*from, w.budget.bytes-start)
+		end = w.encode(start, picks)
+	}
 	if end == start && !force && w.sent.last != 0 && head.Tick+t.stride-w.sent.last <= t.keepAlive {
 		return nil
 	}
-	if end > w.budget.bytes {
+	if picks != nil {
 		head.Complete = false
 		wire.AppendSnapshot(t.out[:0], head)
-		picks = w.choose(t.points[eye+1], w.budget.bytes-start)
-		end = w.encode(start, picks)
 	}
 	w.remember(head.Tick, picks)
 	w.budget.spend(t)

@@ -29,10 +29,11 @@ type Watcher struct {
 	pending      []viewChange
 	waitingSince uint64
 
-	sent   sentLog
-	budget budget
-	reach  float32 // about the score of the last entity that counted as near
-	cursor int     // the slot that has waited longest for its turn
+	sent    sentLog
+	budget  budget
+	crowded bool    // the last snapshot could not hold everything
+	reach   float32 // about the score of the last entity that counted as near
+	cursor  int     // the slot that has waited longest for its turn
 }
 
 // group is eight slots. Each mask has a bit per slot.
