@@ -139,8 +139,8 @@ func (r *Room) step() {
 		return
 	}
 
-	changed, propsChanged := r.commit()
-	r.updateViews(propsChanged)
+	changed := r.commit()
+	r.updateViews()
 	r.deliverOutbox()
 	for _, p := range r.players {
 		r.send(p)

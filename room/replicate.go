@@ -18,12 +18,10 @@ const (
 
 // tell adds an operation to the player's next frame. A first frame states everything, so needs none.
 func (p *Player) tell(op *wire.Op) {
-	if p.live() {
+	if p.link != nil && !p.fresh {
 		p.ops = wire.AppendOp(p.ops, op)
 	}
 }
-
-func (p *Player) live() bool { return p.link != nil && !p.fresh }
 
 func (r *Room) tellAll(op wire.Op) {
 	for _, p := range r.players {
@@ -32,8 +30,8 @@ func (r *Room) tellAll(op wire.Op) {
 }
 
 // commit encodes this tick's changes, each once.
-func (r *Room) commit() (changed []*Entity, propsChanged bool) {
-	changed, r.changed = r.changed, r.spare
+func (r *Room) commit() (changed []*Entity) {
+	changed, r.changed, r.patched = r.changed, r.spare, false
 	for _, e := range changed {
 		if e.touched, e.changedAt = false, r.tick; e.removed || e.propsTouched {
 			r.untidy = append(r.untidy, e)
@@ -50,7 +48,7 @@ func (r *Room) commit() (changed []*Entity, propsChanged bool) {
 			e.past.add(sample{r.tick, e.position, e.teleports}, r.rewindLen)
 		}
 		if e.propsTouched {
-			propsChanged = e.commitProps() || propsChanged
+			r.patched = e.commitProps() || r.patched
 		}
 		if len(r.zones) > 0 && e.player != nil && r.updateZone(e.player) {
 			r.announce(e.player)
@@ -59,7 +57,7 @@ func (r *Room) commit() (changed []*Entity, propsChanged bool) {
 	if r.props.seal() {
 		r.tellAll(wire.Op{Code: wire.OpRoomProps, Props: r.props.patch})
 	}
-	return changed, propsChanged
+	return changed
 }
 
 // commitProps tells the entity's own player, and reports whether there is a patch for watchers.
@@ -71,44 +69,47 @@ func (e *Entity) commitProps() bool {
 	return e.props.seal()
 }
 
-// updateViews sends leaves, then props, then enters, so that props go only to those who already have the entity and keep it.
-func (r *Room) updateViews(propsChanged bool) {
-	events := r.space.Update()
-	for _, ev := range events {
-		if s, p := r.sensors[ev.Sensor].sensor, r.sensors[ev.Sensor].watcher; s != nil {
-			s.note(r.byIndex[ev.Entity], ev.Enter)
-		} else if !ev.Enter && p.live() {
-			p.tell(&wire.Op{Code: wire.OpLeave, Slot: p.watcher.Leave(uint32(ev.Entity), r.tick)})
+// updateViews hands each sensor its events. A player's are only chained up here and wait for its
+// turn to be sent, since fetching every player's view from memory twice is much of a large room's tick.
+func (r *Room) updateViews() {
+	r.viewEvents = r.space.Update()
+	r.earlier = slices.Grow(r.earlier[:0], len(r.viewEvents))[:len(r.viewEvents)]
+	for i, ev := range r.viewEvents {
+		if use := &r.sensors[ev.Sensor]; use.sensor != nil {
+			use.sensor.note(r.byIndex[ev.Entity], ev.Enter)
+		} else {
+			r.earlier[i], use.latest = use.latest, i+1
 		}
 	}
 	if r.restored {
 		r.restored = false
 		r.dropUnsensed()
 	}
-	if propsChanged {
-		r.tellProps()
-	}
-	for _, ev := range events {
-		if p := r.sensors[ev.Sensor].watcher; ev.Enter && p != nil && p.live() {
-			r.tellEnter(p, ev.Entity)
-		}
-	}
 }
 
-func (r *Room) tellProps() {
-	for _, p := range r.players {
-		if !p.live() {
-			continue
+// appendViewChanges writes leaves, then props, then enters, so that props go only to those who already have the entity and keep it.
+func (r *Room) appendViewChanges(frame []byte, p *Player, latest int) []byte {
+	for i := latest; i > 0; i = r.earlier[i-1] {
+		if ev := r.viewEvents[i-1]; !ev.Enter {
+			frame = wire.AppendOp(frame, &wire.Op{Code: wire.OpLeave, Slot: p.watcher.Leave(uint32(ev.Entity), r.tick)})
 		}
+	}
+	if r.patched {
 		for slot, index := range p.watcher.View() {
 			if patch := r.byIndex[index].props.patch; patch != nil {
-				p.tell(&wire.Op{Code: wire.OpProps, Slot: slot, Props: patch})
+				frame = wire.AppendOp(frame, &wire.Op{Code: wire.OpProps, Slot: slot, Props: patch})
 			}
 		}
 	}
+	for i := latest; i > 0; i = r.earlier[i-1] {
+		if ev := r.viewEvents[i-1]; ev.Enter {
+			frame = r.appendEnter(frame, p, ev.Entity)
+		}
+	}
+	return frame
 }
 
-func (r *Room) tellEnter(p *Player, index aoi.Entity) {
+func (r *Room) appendEnter(frame []byte, p *Player, index aoi.Entity) []byte {
 	e := r.byIndex[index]
 	op := wire.Op{
 		Code: wire.OpEnter, Slot: p.watcher.Enter(uint32(index), r.tick), Entity: uint64(e.id), Kind: e.kind,
@@ -117,7 +118,7 @@ func (r *Room) tellEnter(p *Player, index aoi.Entity) {
 	if e.player != nil {
 		op.Player, op.Name = e.player.ID(), e.player.Name()
 	}
-	p.tell(&op)
+	return wire.AppendOp(frame, &op)
 }
 
 func (p *Player) self() wire.Self {
@@ -135,26 +136,26 @@ func (p *Player) tellSelf() {
 	p.tell(&wire.Op{Code: wire.OpSelf, Entity: uint64(e.id), Kind: e.kind, Self: p.self(), Props: e.ownProps(keys)})
 }
 
-func (r *Room) tellEverything(p *Player) {
-	p.tellSelf()
-	p.tell(&wire.Op{Code: wire.OpRoomProps, Props: r.props.whole()})
-	r.tellPresence(p)
-	for _, index := range r.space.View(p.view, nil) {
-		r.tellEnter(p, index)
-	}
-}
-
 // send gives a player its frame and its snapshot.
 func (r *Room) send(p *Player) {
-	if p.fresh {
-		r.tellEverything(p)
-	} else if p.correction != "" {
-		p.tell(&wire.Op{Code: wire.OpCorrect, Reason: p.correction, Self: p.self()})
-	}
-	if p.correction = ""; p.link == nil {
+	use, correction := &r.sensors[p.view], p.correction
+	latest := use.latest
+	if use.latest, p.correction = 0, ""; p.link == nil {
 		return
 	}
-	r.sendFrame(p)
+	view := r.viewOps[:0]
+	if p.fresh {
+		p.tellSelf()
+		p.tell(&wire.Op{Code: wire.OpRoomProps, Props: r.props.whole()})
+		r.tellPresence(p)
+		for _, index := range r.space.View(p.view, nil) {
+			view = r.appendEnter(view, p, index)
+		}
+	} else if view = r.appendViewChanges(view, p, latest); correction != "" {
+		p.tell(&wire.Op{Code: wire.OpCorrect, Reason: correction, Self: p.self()})
+	}
+	r.viewOps = view
+	r.sendFrame(p, view)
 	if !r.table.Due(r.tick) {
 		return
 	}
@@ -174,12 +175,12 @@ func (r *Room) send(p *Player) {
 	}
 }
 
-func (r *Room) sendFrame(p *Player) {
-	if len(p.ops) == 0 && !p.replay.unsent() {
+func (r *Room) sendFrame(p *Player, viewOps []byte) {
+	if len(p.ops)+len(viewOps) == 0 && !p.replay.unsent() {
 		return
 	}
 	r.frame = append(wire.AppendFrame(r.frame[:0], p.epoch, r.tick), p.ops...)
-	r.frame = p.replay.appendUnsent(r.frame, r.tick)
+	r.frame = p.replay.appendUnsent(append(r.frame, viewOps...), r.tick)
 	p.link.SendBinary(r.frame)
 	if p.ops = p.ops[:0]; cap(p.ops) > keptBuffer {
 		p.ops = nil
@@ -196,7 +197,7 @@ func (r *Room) sendFarewell(p *Player) {
 	if p.fresh && p.replay.unsent() {
 		p.tellSelf()
 	}
-	r.sendFrame(p)
+	r.sendFrame(p, nil)
 }
 
 // tidy drops what was needed only until this tick was sent.

@@ -78,9 +78,16 @@ type Room struct {
 	timers    timers
 	events    []event
 	jobs      int
-	frame     []byte
-	report    wire.Report
 	rewindLen int
+
+	// Scratch space of the running tick.
+	report         wire.Report
+	frame, viewOps []byte
+	viewEvents     []aoi.Event
+	// earlier chains each of viewEvents to the one before it in the same view, counting from 1.
+	earlier []int
+	// patched says that some entity's props have changed.
+	patched bool
 }
 
 // ID returns the room's id.

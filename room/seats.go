@@ -134,7 +134,7 @@ func (d *Driver) Seat(p *Player, o Occupant) error {
 func (r *Room) seat(p *Player, body *Entity) {
 	p.status, p.body, body.player = seated, body, p
 	p.view = sure(r.space.AddSensor(body.index, r.config.View.sight()))
-	r.sensors = put(r.sensors, int(p.view), sensorUse{watcher: p})
+	r.sensors = put(r.sensors, int(p.view), sensorUse{})
 	r.players = append(r.players, p)
 	for _, e := range r.ruled {
 		e.applyVisibility(p)
@@ -277,7 +277,6 @@ func (r *Room) leave(p *Player, reason *Error) {
 	r.players = slices.DeleteFunc(r.players, func(other *Player) bool { return other == p })
 	r.unlist(p)
 	p.replay = replay{}
-	r.sensors[p.view] = sensorUse{}
 	for _, e := range r.ruled {
 		delete(e.visibilityFor, p)
 	}

@@ -18,10 +18,11 @@ type Sensed struct {
 	Entered bool
 }
 
-// sensorUse says what one of aoi's sensors is: a player's view, or one of game code's.
+// sensorUse says what one of aoi's sensors is: one of game code's or, if that is nil, a player's view.
 type sensorUse struct {
-	watcher *Player
-	sensor  *sensor
+	sensor *sensor
+	// latest is the view's last event of this tick, counting from 1.
+	latest int
 }
 
 type sensor struct {

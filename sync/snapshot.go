@@ -82,18 +82,18 @@ type groupBuffer = [256 + recordSpace]byte
 // copyShort is the hot loop of a room. It has no branch to mispredict: every record is copied, and
 // the end moves past only the dirty ones. It is not done if one of those needs its full record.
 func copyShort(out *groupBuffer, g *group, short []shortRecord, known *[2]uint64) (size int, mask byte, done bool) {
-	var end, dirties, stale uint64
-	young := uint64(g.young)
-	for i := range 8 {
-		rec, since := &short[g.rows[i]], known[young&1]
-		// Ticks are below 2^63, so the top bit of a difference says which is newer.
+	var end, stale uint64
+	// Ticks are below 2^63, so the top bit of a difference says which is newer.
+	one := func(i int) byte {
+		rec, since := &short[g.rows[i]], known[g.young>>i&1]
 		dirty := uint64(int64(since-rec.changed) >> 63)
 		stale |= since - rec.since
 		*(*[recordSpace]byte)(out[byte(end):]) = rec.data
 		end += dirty & uint64(rec.data[recordSpace-1])
-		dirties, young = dirties>>1|dirty<<7&0x80, young>>1
+		return byte(dirty) & (1 << i)
 	}
-	return int(end), byte(dirties), int64(stale) >= 0
+	mask = one(0) | one(1) | one(2) | one(3) | one(4) | one(5) | one(6) | one(7)
+	return int(end), mask, int64(stale) >= 0
 }
 
 func (w *Watcher) copyAny(out []byte, index int, wanted byte) (size int, mask byte) {
