@@ -14,7 +14,8 @@ const [players, side, ramp] = process.argv.slice(3).map(Number);
 const tickMs = 50;
 const phases = 25;
 const stride = 0.3;
-const decodeEvery = Math.ceil(players / 25);
+// In one small map that everyone shares, all get the same large patch, so a few decoders are enough.
+const decodeEvery = Math.ceil(players / (side <= 100 ? 5 : 25));
 
 /** @typedef {{ room: import("@colyseus/sdk").Room, x: number, z: number, heading: number }} Bot */
 
