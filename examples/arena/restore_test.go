@@ -39,10 +39,6 @@ func TestRestoredArenaContinuesIdentically(t *testing.T) {
 	for tick := range int(roundTime.Seconds()+10) * 20 {
 		if tick%13 == 12 {
 			restored.SaveAndRestore("pit")
-			// Resuming holds a client's inputs for a tick, so the twins resume too, in the room that they had.
-			for _, pair := range pairs {
-				pair[0].Reconnect()
-			}
 		}
 		for i, pair := range pairs {
 			// Each goes for the same thing for two seconds, with unsteady hands.

@@ -105,8 +105,7 @@ func (g *Game) Do(roomID string, f func(r *room.Room)) {
 }
 
 // SaveAndRestore replaces a room by one restored from its saved form, with no tick in between, and has its
-// players resume there. A game whose state is all in its state struct goes on as if they had only
-// called Reconnect, which holds up what they send for one tick.
+// players resume there. A game whose state is all in its state struct goes on as if nothing had happened.
 // It fails the test if the state cannot be saved. Let laggy links fall quiet first, or what is on them is lost.
 func (g *Game) SaveAndRestore(roomID string) {
 	g.t.Helper()
