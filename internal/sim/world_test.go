@@ -154,7 +154,7 @@ func TestSeedReplaysExactly(t *testing.T) {
 		w := simulate(t, 7)
 		return fmt.Sprint(w.applied, w.instances[1].trails, w.rand.Uint64())
 	}
-	if story() != story() {
+	if first, second := story(), story(); first != second {
 		t.Fatal("one seed gave two different runs")
 	}
 }
