@@ -5,6 +5,14 @@
 # HOST:PORT for HTTP and the WebSocket. 0.0.0.0:8080 opens the server to other machines, and needs a choice under auth.
 listen: 127.0.0.1:8080
 
+# PEM files, relative to this file, with which listen speaks HTTPS. They are read again when they change.
+tls:
+  cert: ""          # the whole chain
+  key: ""
+
+# A path, such as /game, that a reverse proxy passes on with each request. A proxy that strips its prefix needs none.
+path_prefix: ""
+
 # A folder to serve at /, relative to this file. Unset: the game's own page, or the demo.
 static: ""
 
@@ -17,6 +25,14 @@ webrtc:
   engine: pion      # pion | lean (less CPU per player) | off (everything goes by WebSocket)
   listen: ""        # HOST:PORT of the one UDP port. Unset: the address and number of listen
   public: []        # IP or IP:PORT to tell clients instead of the local addresses, behind NAT or Docker
+
+# Your TURN relays, for browsers that cannot send UDP to the server. Without them those play over the WebSocket.
+turn:
+  urls: []          # like turn:relay.example.com:3478 or "turns:relay.example.com:443?transport=tcp"
+  secret: ""        # shared with the relay; each player gets credentials of its own. Best set in VICINITY_TURN_SECRET
+  lifetime: 24h     # of those credentials, from when the player connects
+  username: ""      # instead of a secret: the same credentials for every player
+  password: ""
 
 auth:
   # guests: true    # may clients play with no token? Unset: only from this machine, to a server on loopback

@@ -22,6 +22,9 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Print a token for a player, signed with auth.secret."`
 	New   newCommand   `cmd:"" help:"Write a small game to start from."`
 	AOI   aoiCommand   `cmd:"" name:"aoi" help:"Run the area-of-interest engine alone, for game servers in other languages."`
+
+	Doctor  doctorCommand  `cmd:"" help:"Connect to your server as a player would, and say what fails and what mends it."`
+	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
 // invocation is all that a command may use of its process.

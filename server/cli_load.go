@@ -54,7 +54,7 @@ func (c *loadCommand) Validate() error {
 	case c.Config != "" && !c.Mint:
 		return errors.New("--config is read only to sign tokens, so it needs --mint")
 	}
-	if address.Path == "" || address.Path == "/" {
+	if address.Path == "" || strings.HasSuffix(address.Path, "/") {
 		c.URL = address.JoinPath("ws").String()
 	}
 	if c.input, err = load.ParseTemplate(cmp.Or(c.Input, load.DefaultInput)); err != nil {

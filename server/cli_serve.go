@@ -5,17 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/badlink"
+	"github.com/vicinity-runtime/vicinity/internal/config"
 )
 
 // closeTime and farewellTime fit in the 10 s that container runtimes allow before they kill.
 const closeTime = 6 * time.Second
 
-type serveCommand struct{ configFlags }
+type serveCommand struct {
+	configFlags
+	BadLink string `placeholder:"latency=100ms,jitter=20ms,loss=5%" help:"For development: make every player's link this much worse."`
+}
 
 func (c *serveCommand) Run(in *invocation) error {
 	p, err := c.plan(in)
 	if err != nil {
 		return err
+	}
+	if c.BadLink != "" {
+		profile, err := badlink.Parse(c.BadLink)
+		if err != nil {
+			return &config.Error{Place: "--bad-link", Problem: err.Error()}
+		}
+		p.badLink = &profile
+		p.warn("--bad-link gives every player " + c.BadLink + "; it is for development")
 	}
 	s, err := start(p, in.stderr)
 	if err != nil {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +15,10 @@ import (
 func (s *Server) listen() (net.Listener, error) {
 	c := s.plan.config
 	public, err := c.WebRTC.Addresses()
+	if err != nil {
+		return nil, err
+	}
+	secure, err := s.tlsConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +46,9 @@ func (s *Server) listen() (net.Listener, error) {
 			options.UDP = s.address.String()
 		}
 		if s.transport, err = transport.NewServer(options); err == nil {
+			if secure != nil {
+				listener = tls.NewListener(listener, secure)
+			}
 			return listener, nil
 		}
 		listener.Close()

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/vicinity-runtime/vicinity/internal/auth"
+	"github.com/vicinity-runtime/vicinity/internal/badlink"
 	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/demo"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -24,6 +25,7 @@ type plan struct {
 	page     fs.FS // nil if there is nothing to serve at /
 	world    world.Options
 	warnings []string
+	badLink  *badlink.Profile
 }
 
 // newPlan's errors are all *config.Error.
@@ -35,7 +37,7 @@ func newPlan(g Game, sources config.Sources) (*plan, error) {
 	}
 	p := &plan{game: g, config: c, world: c.WorldOptions(), warnings: c.Warnings}
 	p.world.Types = g.Rooms
-	for _, step := range []func() error{p.choosePage, p.checkIdentity} {
+	for _, step := range []func() error{p.checkTLS, p.choosePage, p.checkIdentity} {
 		if err := step(); err != nil {
 			return nil, err
 		}

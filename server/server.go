@@ -100,6 +100,7 @@ func start(p *plan, logTo io.Writer) (*Server, error) {
 		}
 	})
 	s.loops.Go(s.reportRefusals)
+	s.loops.Go(s.watchFallbacks)
 	return s, nil
 }
 
@@ -128,6 +129,8 @@ func (s *Server) assemble() error {
 		Room:   c.Limits.World.Limits,
 		WebRTC: s.transport.UDPAddr().IsValid(),
 		Log:    s.log,
+
+		ICEServers: c.TURN.Servers,
 	})
 	s.door = door.New(door.Options{
 		Limits:    c.Limits.Door,
@@ -136,9 +139,10 @@ func (s *Server) assemble() error {
 		Transport: s.transport,
 		Gateway:   s.gateway,
 		Identify:  s.identify,
+		BadLink:   s.plan.badLink,
 		Log:       s.log,
 	})
-	s.http = s.door.HTTPServer(s.routes())
+	s.http = s.door.HTTPServer(underPrefix(c.PathPrefix, s.routes()))
 	return nil
 }
 
@@ -166,7 +170,7 @@ func (s *Server) URL() string {
 	if addr.IsUnspecified() {
 		addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	}
-	return "http://" + netip.AddrPortFrom(addr, s.address.Port()).String()
+	return s.scheme("http") + netip.AddrPortFrom(addr, s.address.Port()).String()
 }
 
 // World returns the server's world, which Close closes.

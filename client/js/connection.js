@@ -221,7 +221,9 @@ export class Connection {
     this.maxMessage = welcome.maxMessage;
     // Sent before anything else, so that the round trip is known when the first room's clock starts.
     this.#ping(this.#platform.now());
-    if (welcome.webrtc && this.#iceServers) this.#channel = this.#openChannel(this.#iceServers);
+    if (welcome.webrtc && this.#iceServers) {
+      this.#channel = this.#openChannel([...this.#iceServers, ...(welcome.iceServers ?? [])]);
+    }
     this.#host.welcome({ ...welcome, player: welcome.player });
   }
 

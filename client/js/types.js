@@ -41,7 +41,7 @@
  * @property {string | (() => string | Promise<string>)} [token] A function is called for each connection.
  * @property {string} [key] A guest's secret, 16 to 128 characters, in place of the one kept for this tab.
  * @property {Transport} [transport] "webrtc", the default, falls back to the WebSocket whenever it must.
- * @property {RTCIceServer[]} [iceServers] TURN servers; none by default.
+ * @property {RTCIceServer[]} [iceServers] TURN servers, besides those that the server names.
  * @property {boolean | {attempts?: number, minDelay?: number, maxDelay?: number}} [reconnect] Delays in milliseconds.
  */
 

@@ -39,7 +39,7 @@ export { Client };
 const platform = browserPlatform();
 
 /**
- * Connects to a server: the one that served this page, unless a URL is given.
+ * Connects to a server: the one that served the SDK or, if that is bundled, the page, unless a URL is given.
  * @param {string | URL | ConnectOptions} [url] Or the options.
  * @param {ConnectOptions} [options]
  * @returns {Promise<Client>}
@@ -47,7 +47,7 @@ const platform = browserPlatform();
 export async function connect(url, options = {}) {
   if (typeof url === "object" && !(url instanceof URL)) return connect(undefined, url ?? options);
   expectOneOf("transport", options.transport ?? "webrtc", ["webrtc", "websocket"]);
-  const session = new Session(socketURL(url, globalThis.location?.href), options, platform);
+  const session = new Session(socketURL(url, globalThis.location?.href, import.meta.url), options, platform);
   await session.open();
   return new Client(session);
 }

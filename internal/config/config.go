@@ -23,9 +23,12 @@ import (
 // Config is every setting. config.yaml explains each.
 type Config struct {
 	Listen         string                 `yaml:"listen"`
+	TLS            TLS                    `yaml:"tls"`
+	PathPrefix     string                 `yaml:"path_prefix"`
 	Static         string                 `yaml:"static"`
 	World          world.Config           `yaml:"world"`
 	WebRTC         WebRTC                 `yaml:"webrtc"`
+	TURN           TURN                   `yaml:"turn"`
 	Auth           auth.Config            `yaml:"auth"`
 	Origins        []string               `yaml:"origins"`
 	TrustedProxies []string               `yaml:"trusted_proxies"`
@@ -68,6 +71,7 @@ func defaults() *Config {
 		Listen: "127.0.0.1:8080",
 		World:  w.Config,
 		WebRTC: WebRTC{Engine: "pion"},
+		TURN:   TURN{Lifetime: defaultTURNLifetime},
 		Log:    Log{Level: "info", Format: "auto"},
 		Limits: Limits{Door: door.DefaultLimits(), Gateway: gateway.DefaultLimits(), World: w.Limits},
 		places: map[string]string{},
@@ -130,6 +134,7 @@ func (c *Config) validate() error {
 	}
 	for _, err := range []error{
 		under(CheckListen(c.Listen), "listen"),
+		c.checkReach(),
 		under(oneOf(c.WebRTC.Engine, "pion", "lean", "off"), "webrtc", "engine"),
 		under(udpErr, "webrtc", "listen"),
 		under(publicErr, "webrtc", "public"),

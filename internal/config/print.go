@@ -17,6 +17,7 @@ import (
 // Print writes every setting as YAML that loads again to the same, but for the secret.
 func (c *Config) Print(w io.Writer) error {
 	shown := *c
+	shown.TURN = c.TURN.redacted()
 	if shown.Auth.Secret != "" {
 		shown.Auth.Secret = auth.Redacted
 	}

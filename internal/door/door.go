@@ -3,9 +3,12 @@
 package door
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
 	"fmt"
 	stdlog "log"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/netip"
@@ -14,6 +17,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/vicinity-runtime/vicinity/internal/badlink"
 	"github.com/vicinity-runtime/vicinity/internal/gateway"
 	"github.com/vicinity-runtime/vicinity/internal/origin"
 	"github.com/vicinity-runtime/vicinity/internal/tally"
@@ -49,6 +53,8 @@ type Options struct {
 	// Identify runs on the connection's goroutine.
 	Identify func(Visitor) (room.Identity, error)
 	Log      zerolog.Logger
+	// BadLink is nil outside development.
+	BadLink *badlink.Profile
 }
 
 // Door is the handler of /ws. It must be served by the server that its HTTPServer returns.
@@ -103,10 +109,10 @@ func (d *Door) HTTPServer(routes http.Handler) *http.Server {
 		WriteTimeout:      responseTime,
 		ErrorLog:          stdlog.New(errorWriter{d.Log}, "", 0),
 		ConnContext: func(ctx context.Context, socket net.Conn) context.Context {
-			return context.WithValue(ctx, socketKey{}, socket)
+			return context.WithValue(ctx, socketKey{}, beneathTLS(socket))
 		},
 		ConnState: func(socket net.Conn, state http.ConnState) {
-			if state == http.StateHijacked || state == http.StateClosed {
+			if socket = beneathTLS(socket); state == http.StateHijacked || state == http.StateClosed {
 				d.lobby.leave(socket)
 			} else {
 				d.wait(socket, parseAddress(socket.RemoteAddr().String()))
@@ -115,10 +121,22 @@ func (d *Door) HTTPServer(routes http.Handler) *http.Server {
 	}
 }
 
+// beneathTLS gives the lobby a socket that closes at once, where a TLS connection could wait to write an alert.
+func beneathTLS(socket net.Conn) net.Conn {
+	if secure, ok := socket.(*tls.Conn); ok {
+		return secure.NetConn()
+	}
+	return socket
+}
+
 type errorWriter struct{ log zerolog.Logger }
 
 func (w errorWriter) Write(p []byte) (int, error) {
-	w.log.Error().Bytes("error", p).Msg("the HTTP server failed")
+	if bytes.Contains(p, []byte("TLS handshake error")) { // Any client can cause these.
+		w.log.Debug().Bytes("error", p).Msg("a TLS handshake failed")
+	} else {
+		w.log.Error().Bytes("error", p).Msg("the HTTP server failed")
+	}
 	return len(p), nil
 }
 
@@ -157,5 +175,11 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		conn.Close(wire.Unauthorized, "this page's origin is not among the server's origins")
 	}
 	// A closed connection delivers nothing but Closed.
-	conn.Start(d.Gateway.Accept(conn, gateway.Hooks{Authenticate: v.authenticate, Greeted: v.endHandshake, Closed: v.closed}))
+	hooks := gateway.Hooks{Authenticate: v.authenticate, Greeted: v.endHandshake, Closed: v.closed}
+	if d.BadLink == nil {
+		conn.Start(d.Gateway.Accept(conn, hooks))
+		return
+	}
+	link := badlink.New(conn, *d.BadLink, rand.Uint64(), func() { d.refusals.Add("bad_link") })
+	conn.Start(link.Handler(d.Gateway.Accept(link, hooks)))
 }

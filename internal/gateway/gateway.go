@@ -55,7 +55,9 @@ type Options struct {
 	Room   room.Limits
 	// WebRTC tells clients to send an offer.
 	WebRTC bool
-	Log    zerolog.Logger
+	// ICEServers, if set, gives the relays that a player may use.
+	ICEServers func(player string, now time.Time) []wire.ICEServer
+	Log        zerolog.Logger
 	// Now is the clock of the rate limits; the default is time.Now.
 	Now func() time.Time
 }

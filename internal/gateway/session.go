@@ -49,11 +49,19 @@ func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resu
 	}
 	c.session, c.identity = s, identity
 	c.send(wire.TypeWelcome, 0, wire.Welcome{
-		Version: wire.Version, Player: wire.Player{ID: identity.ID, Name: identity.Name},
+		ICEServers: g.iceServers(identity.ID),
+		Version:    wire.Version, Player: wire.Player{ID: identity.ID, Name: identity.Name},
 		Resume: s.secret, WebRTC: g.options.WebRTC, MaxMessage: g.options.Room.MessageSize,
 	})
 	s.unlockAndRun(func() { s.connect(c, resume) })
 	return nil
+}
+
+func (g *Gateway) iceServers(player string) []wire.ICEServer {
+	if !g.options.WebRTC || g.options.ICEServers == nil {
+		return nil
+	}
+	return g.options.ICEServers(player, g.options.Now())
 }
 
 func (s *session) swamped() error {

@@ -75,11 +75,19 @@ type Player struct {
 
 // Welcome answers Hello.
 type Welcome struct {
-	Version    int    `json:"version"`
-	Player     Player `json:"player"`
-	Resume     string `json:"resume"`
-	WebRTC     bool   `json:"webrtc"`
-	MaxMessage int    `json:"maxMessage"`
+	Version    int         `json:"version"`
+	Player     Player      `json:"player"`
+	Resume     string      `json:"resume"`
+	WebRTC     bool        `json:"webrtc"`
+	ICEServers []ICEServer `json:"iceServers,omitempty"`
+	MaxMessage int         `json:"maxMessage"`
+}
+
+// ICEServer is a TURN relay, in the form that RTCPeerConnection takes.
+type ICEServer struct {
+	URLs       []string `json:"urls"`
+	Username   string   `json:"username"`
+	Credential string   `json:"credential"`
 }
 
 // Signal is an offer or an answer.

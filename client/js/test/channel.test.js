@@ -32,6 +32,20 @@ test("play starts on the WebSocket, moves to the channel, falls back when it goe
   assert.deepEqual(log, ["transport webrtc", "transport websocket", "transport webrtc"]);
 });
 
+test("the server's relays are used beside the application's, and there are none by default", async () => {
+  assert.deepEqual((await seated()).peer.config.iceServers, []);
+  const [own, given] = ["own", "given"].map((name) => ({
+    urls: [`turn:${name}.test`],
+    username: "u",
+    credential: "c",
+  }));
+  const rig = await Rig.seated(undefined, {
+    connect: { iceServers: [own] },
+    welcome: { webrtc: true, iceServers: [given] },
+  });
+  assert.deepEqual(rig.peer.config.iceServers, [own, given]);
+});
+
 test("a channel that carries snapshots is not probed", async () => {
   const rig = await seated();
   await answer(rig);

@@ -132,7 +132,7 @@ export class Rig {
       after: (milliseconds, run) => this.later(Math.max(milliseconds, this.throttle), run),
       nextTask: setImmediate,
       socket: () => this.sockets[this.sockets.push(new Socket(this)) - 1],
-      peer: () => this.peers[this.peers.push(new Peer(this)) - 1],
+      peer: (config) => this.peers[this.peers.push(Object.assign(new Peer(this), { config })) - 1],
       guestKey: () => ({ key: "the guest key", release() {} }),
       onPageHide: (run) => {
         this.hidePage = run;

@@ -91,6 +91,9 @@ test("URLs default to the page's server", () => {
   assert.equal(socketURL(undefined, page), "wss://game.test/ws");
   assert.equal(socketURL("http://127.0.0.1:8080", page), "ws://127.0.0.1:8080/ws");
   assert.equal(socketURL("ws://other.test/game/ws"), "ws://other.test/game/ws");
+  assert.equal(socketURL(undefined, page, "https://game.test/a/b/sdk/vicinity.js?v=2"), "wss://game.test/a/b/ws");
+  assert.equal(socketURL(undefined, page, "https://game.test/assets/index-1f.js"), "wss://game.test/ws");
+  assert.equal(socketURL("./", page), "wss://game.test/play/ws");
   assert.throws(() => socketURL("localhost:8080", page), /needs a URL like/);
   assert.throws(() => socketURL(undefined, "file:///game.html"), /needs a URL like/);
 });
