@@ -68,6 +68,8 @@ linters:
           deny:
             - pkg: github.com/vicinity-runtime/vicinity/internal/gateway
             - pkg: github.com/vicinity-runtime/vicinity/internal/cluster
+            - pkg: github.com/vicinity-runtime/vicinity/internal/store
+            - pkg: github.com/nats-io
             - pkg: github.com/vicinity-runtime/vicinity/internal/config
             - pkg: github.com/vicinity-runtime/vicinity/transport
             - pkg: github.com/vicinity-runtime/vicinity/server

@@ -7,7 +7,7 @@ NODE_MODULES := node_modules/.package-lock.json
 UNIT_TESTS = $(shell find . \( -name node_modules -o -path ./e2e -o -name '.?*' \) -prune -o -name '*.test.js' -print)
 ALLOCATION_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' 'func Test[A-Za-z]*Allocat' .)))
 
-.PHONY: test setup system-packages lint lint-go lint-js format test-go test-js test-browser bench
+.PHONY: test setup system-packages lint lint-go lint-js format test-go test-js test-browser test-cluster bench
 
 # The installs run side by side. The checks run one at a time, since some tests have deadlines.
 test:
@@ -49,6 +49,10 @@ test-js: $(NODE_MODULES)
 
 test-browser: $(NODE_MODULES) system-packages
 	node --test --test-concurrency=1 e2e/*.test.js
+
+# The cluster's tests at full size and with the default lease, and the figures in docs/cluster.md. About 4 minutes.
+test-cluster:
+	go test ./internal/cluster -count=1 -v -timeout 30m -args -full
 
 # About 12 minutes, on an otherwise idle Linux machine. `make bench BENCH=--help` lists the flags for a subset.
 bench: $(NODE_MODULES)

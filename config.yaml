@@ -44,6 +44,25 @@ auth:
   issuer: ""        # if set, a token's iss must equal it
   audience: ""      # if set, a token's aud must include it
 
+# Where persistent rooms and players' records are kept. docs/saving.md explains it. Paths are relative to this file.
+store:
+  dir: data         # the embedded store's folder, made only if a room type is persistent
+  # An external NATS with JetStream, instead: nats://HOST:4222 or tls://USER:PASSWORD@HOST:4222, or several with commas
+  # between. Servers on the same NATS are one world; see docs/cluster.md. Best set in VICINITY_STORE_NATS_URL
+  nats_url: ""
+  nats_creds: ""    # a NATS credentials file
+  nats_ca: ""       # a PEM file of the authority that signed NATS's certificate
+  nats_cert: ""     # this node's own certificate, if NATS asks for one,
+  nats_key: ""      # and its key
+  replicas: 0       # copies that a NATS cluster keeps, set when the store is first made; 0 is three
+
+# This server as one node of many. It applies when store.nats_url is set.
+cluster:
+  url: ""           # where players reach this very node, like wss://node1.example.com/ws. Unset: from listen
+  name: ""          # in logs and listings. Unset: the host and port of url
+  lease: 15s        # how long a silent node keeps its rooms. The same on every node, and longer than an election in NATS
+  drain_time: 20s   # how long a node that is shutting down waits for its rooms to move or finish
+
 # Other sites whose pages may connect, such as https://game.example.com, https://*.example.com or "*".
 # The server's own pages need no entry, nor do local development servers while it listens on loopback.
 origins: []
@@ -89,6 +108,9 @@ rooms:
     on_demand: true       # may a join create a room?
     empty_timeout: 30s    # such a room closes once it has been empty this long
     reconnect: 30s        # how long a seat is held after its connection drops
+
+    persistent: false     # keep rooms, and their players' records, across restarts
+    save_interval: 5s     # between checkpoints of a persistent room that is changing
 
     plane: xz             # the ground: xz (3D engines) | xy (2D engines)
     precision: 0.01       # others see positions rounded to this

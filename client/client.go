@@ -1,5 +1,6 @@
 // Package client is Vicinity's client for Go programs: bots, tools, tests and native games.
-// It starts on the WebSocket, moves poses to a WebRTC data channel when one opens, and reconnects by itself.
+// It starts on the WebSocket, moves poses to a WebRTC data channel when one opens, and reconnects, and follows
+// its room from node to node, by itself.
 //
 // Refusals are *room.Error values, whose codes docs/protocol.md lists. A client adds "not_in_room",
 // "not_delivered", "disconnected" and "closed".

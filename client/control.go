@@ -28,6 +28,8 @@ type connection struct {
 	// rejoin is asked for after the next welcome, since a seat was lost against the player's will.
 	rejoin *seat
 
+	route
+
 	rtt time.Duration
 	// pinged is when the last ping went out, and unanswered says that its pong has not come.
 	pinged     time.Duration
@@ -92,6 +94,8 @@ func (p *Player) applyControl(data []byte) error {
 		err = decode(data, p.welcomed)
 	case wire.TypeJoined:
 		err = decode(data, func(j wire.Joined) error { return p.joined(j, c) })
+	case wire.TypeRedirect:
+		err = decode(data, func(r wire.Redirect) error { return p.redirected(r, c) })
 	case wire.TypeLeft:
 		err = decode(data, p.left)
 	case wire.TypeError:
@@ -118,7 +122,7 @@ func decode[T any](data []byte, use func(T) error) error {
 }
 
 func (p *Player) welcomed(w wire.Welcome) error {
-	p.welcome = w
+	p.welcome, p.welcomedBy, p.hops = w, p.url, 0
 	p.setState(Connected, nil)
 	p.joinAgain()
 	return nil
@@ -126,7 +130,7 @@ func (p *Player) welcomed(w wire.Welcome) error {
 
 func (p *Player) joinAgain() {
 	lost := p.rejoin
-	if lost == nil || p.state != Connected {
+	if lost == nil || p.state != Connected || p.following != nil {
 		return
 	}
 	j := lost.request
@@ -137,7 +141,12 @@ func (p *Player) joinAgain() {
 	j.Props, _ = json.Marshal(props)
 	p.ask(wire.TypeJoin, j, &call{join: j, arrived: func(_ Room, err error) {
 		// A join that a second drop cuts short is made again.
-		if failure := room.AsError(err); failure != nil && failure.Code != codeDisconnected {
+		switch failure := room.AsError(err); {
+		case failure == nil, failure.Code == codeDisconnected, failure.Code == wire.Shutdown:
+		case failure.Code == wire.RoomUnavailable:
+			// The server has waited a long while itself.
+			p.joinAgain()
+		default:
 			p.rejoin = nil
 			p.emit(Event{Kind: EventError, Err: failure})
 		}
@@ -147,6 +156,9 @@ func (p *Player) joinAgain() {
 func (p *Player) joined(j wire.Joined, c *call) error {
 	if j.Epoch == 0 || j.SendRate < 1 || j.SendRate > j.TickRate || c != nil && c.arrived == nil {
 		return errors.New("joined makes no sense")
+	}
+	if c == nil && !j.Resumed {
+		c, p.following = p.following, nil
 	}
 	if s := p.seat; j.Resumed && s != nil {
 		s.epoch, s.live = j.Epoch, false
@@ -217,6 +229,7 @@ func (p *Player) refused(failure *room.Error, c *call) error {
 
 // loseSeat gives up resuming, and arranges to join the same room again.
 func (p *Player) loseSeat(failure *room.Error) {
+	p.stopFollowing(room.Errorf(codeDisconnected, "the seat at the other node was lost: %v", failure))
 	p.emit(Event{Kind: EventError, Err: failure})
 	if p.moving = nil; p.seat != nil {
 		if p.seat.announced {

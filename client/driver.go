@@ -66,6 +66,8 @@ func (d *Driver) Open(conn Conn, token string) {
 	hello := wire.Hello{Version: wire.Version, Name: d.options.Name, Token: token, Key: d.options.Key}
 	if s := cmp.Or(d.seat, d.moving); s != nil {
 		hello.Resume = &wire.Resume{Secret: d.welcome.Resume, Seat: s.number, Received: s.received}
+	} else if d.following != nil {
+		hello.Resume = &wire.Resume{Secret: d.welcome.Resume}
 	}
 	d.conn, d.pinged, d.unanswered = conn, d.now(), true
 	conn.SendText(wire.Control(wire.TypeHello, 0, hello))
@@ -98,7 +100,7 @@ func (d *Driver) Datagram(p []byte) {
 	d.applySnapshot(p)
 }
 
-// Closed ends a connection. Unless State is then Closed, the caller should Open another.
+// Closed ends a connection. Unless State is then Closed, the caller should Open another, to NextURL.
 func (d *Driver) Closed(err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -111,9 +113,13 @@ func (d *Driver) Closed(err error) {
 		codeDisconnected, codeClosed, codeTimeout, wire.Shutdown, wire.Backlog,
 		wire.ResumeFailed, wire.Overloaded, "too_many_connections", "unavailable",
 	}
-	d.conn = nil
-	switch {
+	if d.conn = nil; d.redirect != "" {
+		reason = &room.Error{Code: wire.Redirected, Message: "the seat is on another node"}
+	}
+	switch d.noteEnd(reason); {
 	case d.state == Closed:
+	case reason.Code == wire.Redirected && d.state != Connecting:
+		d.disconnect(reason)
 	case d.state == Connecting || d.options.NoReconnect || !slices.Contains(passing, reason.Code):
 		d.stop(reason)
 	default:
@@ -149,6 +155,7 @@ func (p *Player) stop(reason *room.Error) {
 		p.conn = nil
 	}
 	p.failCalls(reason)
+	p.stopFollowing(reason)
 	if p.seat != nil {
 		p.endSeat(reason)
 	}

@@ -23,8 +23,9 @@ const (
 func (c *Client) run() {
 	defer c.finish()
 	pause, lastGood := firstRetry, time.Now()
+	url, _ := c.driver.NextURL(c.url)
 	for {
-		if c.serve() {
+		if c.serve(url) {
 			pause, lastGood = firstRetry, time.Now()
 		}
 		state, reason := c.State()
@@ -36,6 +37,10 @@ func (c *Client) run() {
 			return
 		}
 		c.collect()
+		var atOnce bool
+		if url, atOnce = c.driver.NextURL(c.url); atOnce {
+			continue
+		}
 		// Jitter keeps the clients of a restarted server from all coming back at once.
 		select {
 		case <-time.After(pause/2 + rand.N(pause/2)):
@@ -54,7 +59,7 @@ func (c *Client) finish() {
 	c.end()
 }
 
-func (c *Client) dial() (*transport.Conn, string, error) {
+func (c *Client) dial(url string) (*transport.Conn, string, error) {
 	ctx, cancel := context.WithTimeout(c.life, patience)
 	defer cancel()
 	var token string
@@ -64,7 +69,7 @@ func (c *Client) dial() (*transport.Conn, string, error) {
 			return nil, "", fmt.Errorf("get a token: %w", err)
 		}
 	}
-	conn, err := c.dialer.Dial(ctx, c.url, nil)
+	conn, err := c.dialer.Dial(ctx, url, nil)
 	return conn, token, err
 }
 
@@ -97,8 +102,8 @@ func signal(c chan struct{}) {
 }
 
 // serve runs one connection to its end, and reports whether it was welcomed.
-func (c *Client) serve() (welcomed bool) {
-	conn, token, err := c.dial()
+func (c *Client) serve(url string) (welcomed bool) {
+	conn, token, err := c.dial(url)
 	if err != nil {
 		c.driver.Closed(err)
 		return false

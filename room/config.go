@@ -29,6 +29,11 @@ type Config struct {
 	// Reconnect is how long a seat is held after its connection drops.
 	Reconnect time.Duration `yaml:"reconnect"`
 
+	// Persistent keeps rooms, and their players' records, in the store.
+	Persistent bool `yaml:"persistent"`
+	// SaveInterval is the time between checkpoints of a persistent room that is changing.
+	SaveInterval time.Duration `yaml:"save_interval"`
+
 	// Plane is the ground: "xz" or "xy".
 	Plane string `yaml:"plane"`
 	// Precision is the step to which positions are rounded for watchers.
@@ -90,6 +95,7 @@ func DefaultConfig() Config {
 		OnDemand:     true,
 		EmptyTimeout: 30 * time.Second,
 		Reconnect:    30 * time.Second,
+		SaveInterval: 5 * time.Second,
 		Plane:        "xz",
 		Precision:    0.01,
 		Rotation:     "euler",
@@ -139,6 +145,7 @@ func (cfg Config) Validate(tickRate int) error {
 	within(c, cfg.MaxEntities, 0, 1_000_000, "max_entities")
 	within(c, cfg.EmptyTimeout, 0, 24*time.Hour, "empty_timeout")
 	within(c, cfg.Reconnect, 0, 24*time.Hour, "reconnect")
+	within(c, cfg.SaveInterval, 10*time.Millisecond, 24*time.Hour, "save_interval")
 	within(c, cfg.Rewind, 0, 5*time.Second, "rewind")
 	c.oneOf(cfg.Plane, []string{"xz", "xy"}, "plane")
 	c.oneOf(cfg.Rotation, []string{"euler", "quaternion"}, "rotation")

@@ -57,6 +57,9 @@ func NewDriver(spec Spec) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkPersistent(); err != nil {
+		return nil, err
+	}
 	var metadata map[string]json.RawMessage
 	if err := recode(spec.Metadata, &metadata); err != nil {
 		return nil, err
@@ -187,6 +190,7 @@ func (r *Room) hook(f func()) {
 func (r *Room) guard(f func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
+			r.failed = true
 			_ = r.fault("panic: %v\n%s", cause, debug.Stack())
 			r.env.Refused(wire.RoomFailed)
 			r.closeWith(problem(wire.RoomFailed, "the room's code failed; the server's log has the cause"))
@@ -226,6 +230,9 @@ func (r *Room) close() {
 }
 
 func (r *Room) expireSeat(p *Player) {
+	if p.due != 0 && r.tick >= p.due {
+		r.hold(p)
+	}
 	if p.expires != 0 && r.tick >= p.expires {
 		p.evict(problem(wire.Expired, "the seat was held for %v, and its player did not come back", r.config.Reconnect))
 	}

@@ -39,6 +39,7 @@ type Entity struct {
 	private  Props
 	sensors  []*sensor
 
+	transient     bool
 	visibility    Visibility
 	visibilityFor map[*Player]Visibility
 }

@@ -71,6 +71,12 @@ type Player struct {
 	occupant Occupant
 	arrival  *Applicant
 	props    map[string]json.RawMessage // from the client, until there is an entity for them
+
+	// due is the tick by which a client on its way from another node must attach, or 0.
+	due uint64
+	// record is set in a persistent room, and data is the decoded form of the game's part.
+	record *wire.PlayerRecord
+	data   any
 }
 
 // ID returns the player's id, which is the same in every room.

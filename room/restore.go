@@ -8,18 +8,32 @@ import (
 	"slices"
 )
 
-// Restore makes a room from what Driver.Save returned. No hook runs. Each of its players needs
-// Driver.Occupy and then Attach or Detach. Of spec, what the saved room has of its own is not used.
-func Restore(spec Spec, data []byte) (*Driver, error) {
+// Restore makes a room from what Driver.Save returned. Only the restore hook runs. Each of its players needs
+// Driver.Occupy and then Attach, Await or Detach. Of spec, what the saved room has of its own is not used.
+func Restore(spec Spec, data []byte) (*Driver, error) { return restoreFrom(spec, data, true) }
+
+func restoreFrom(spec Spec, data []byte, moved bool) (*Driver, error) {
 	var s saved
-	if err := json.Unmarshal(data, &s); err != nil {
+	err := json.Unmarshal(data, &s)
+	if s.Format > savedFormat {
+		err = fmt.Errorf("it has the format %d, and this server reads up to %d", s.Format, savedFormat)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("saved room %q: %w", spec.ID, err)
 	}
 	r, err := newRoom(spec)
 	if err != nil {
 		return nil, err
 	}
-	r.guard(func() { err = r.restore(&s) })
+	if !moved {
+		s.keepLasting()
+		s.Permanent, s.EmptySince, s.Events, s.Awaiting = spec.Permanent, s.Tick, append(s.Events, s.Awaiting...), nil
+	}
+	r.guard(func() {
+		if err = errors.Join(r.checkPersistent(), r.restore(&s)); err == nil && r.rules.restore != nil {
+			r.rules.restore(r, moved)
+		}
+	})
 	if r.closing != nil {
 		err = r.closing
 	}
@@ -47,9 +61,11 @@ func (r *Room) restore(s *saved) error {
 	r.timeShift = s.Now - r.Now()
 	r.permanent, r.private, r.locked = s.Permanent, s.Private, s.Locked
 	r.events, r.restored = s.Events, true
+	r.awaiting, r.saveWanted, r.departed = s.Awaiting, len(s.Awaiting) > 0, s.Departed
 	r.props.load(s.Props)
 	r.metadata.load(s.Metadata)
-	if err := errors.Join(r.seed.UnmarshalBinary(s.Rand), json.Unmarshal(s.State, r.state)); err != nil {
+	stateErr := decodeVersioned(s.State, s.Version, r.rules.version, r.rules.migrate, r.state)
+	if err := errors.Join(r.seed.UnmarshalBinary(s.Rand), stateErr); err != nil {
 		return err
 	}
 	for _, t := range s.Timers {
@@ -62,7 +78,9 @@ func (r *Room) restore(s *saved) error {
 	}
 	r.spawned = len(r.entities)
 	for i := range s.Players {
-		r.restorePlayer(&s.Players[i])
+		if err := r.restorePlayer(&s.Players[i]); err != nil {
+			return err
+		}
 	}
 	for i := range s.Entities {
 		if err := r.restoreRelations(&s.Entities[i]); err != nil {
@@ -91,6 +109,7 @@ func (r *Room) restoreEntity(s *savedEntity) error {
 	}
 	e := r.addEntity(s.ID, s.Kind, s.Position)
 	e.rotation, e.velocity, e.teleports, e.maxSpeed = s.Rotation, s.Velocity, s.Teleports, s.MaxSpeed
+	e.transient = s.Transient
 	e.props.load(s.Props)
 	e.private.load(s.Private)
 	for _, sample := range s.Past[max(0, len(s.Past)-r.rewindLen):] {
@@ -99,7 +118,7 @@ func (r *Room) restoreEntity(s *savedEntity) error {
 	return e.SetPriority(s.Priority)
 }
 
-func (r *Room) restorePlayer(s *savedPlayer) {
+func (r *Room) restorePlayer(s *savedPlayer) error {
 	p := &Player{
 		room: r, arrival: &s.Arrival, seen: s.Seen, commands: s.Commands, expires: s.Expires,
 		commandQuota: s.CommandQuota, byteQuota: s.ByteQuota,
@@ -117,6 +136,10 @@ func (r *Room) restorePlayer(s *savedPlayer) {
 		r.seat(p, r.Entity(s.Entity))
 	}
 	r.updateZone(p)
+	if s.Record == nil {
+		return nil
+	}
+	return p.load(s.Record)
 }
 
 // restoreRelations needs every entity and player to be there.

@@ -50,6 +50,13 @@ type Room struct {
 	emptySince uint64
 	closing    *Error
 	closed     bool
+	// failed says that game code has panicked.
+	failed bool
+
+	// awaiting are the events of Save, until a checkpoint with them is durable.
+	awaiting   []event
+	saveWanted bool
+	departed   []wire.PlayerRecord
 
 	space      *aoi.Space
 	table      *sync.Table

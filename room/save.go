@@ -5,21 +5,22 @@ import (
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Save returns the whole room as data for Restore. It fails while a job runs or
-// a player is on the way in or out, and if the game's state would not survive JSON.
+// Save returns the whole room as data for Restore. It fails with the code "overloaded" while
+// a job runs or a player is on the way in or out, and with another if the game's state would not survive JSON.
 func (d *Driver) Save() (data []byte, err error) {
 	r := d.r
 	switch {
 	case r.jobs > 0:
-		return nil, fmt.Errorf("room %q has %d jobs running", r.id, r.jobs)
+		return nil, problem(wire.Overloaded, "room %q has %d jobs running", r.id, r.jobs)
 	case len(r.byID) > len(r.players) || slices.ContainsFunc(r.players, func(p *Player) bool { return p.transferring }):
-		return nil, fmt.Errorf("room %q has a player on the way in or out", r.id)
+		return nil, problem(wire.Overloaded, "room %q has a player on the way in or out", r.id)
 	}
 	r.deliverOutbox()
 	r.settle()
@@ -31,25 +32,57 @@ func (d *Driver) Save() (data []byte, err error) {
 }
 
 func (r *Room) save() ([]byte, error) {
-	err := checkSavable(reflect.TypeOf(r.state), map[reflect.Type]bool{})
-	s := saved{
+	s, err := r.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(s)
+}
+
+func (r *Room) unsavable(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("the state of room type %s cannot be saved: %w", r.typeName, cause)
+}
+
+func (r *Room) checkState() error {
+	return r.unsavable(checkSavable(reflect.TypeOf(r.state), map[reflect.Type]bool{}))
+}
+
+// snapshot shares nothing that the room will change, so it can be encoded on another goroutine.
+func (r *Room) snapshot() (s *saved, err error) {
+	if err := r.checkState(); err != nil {
+		return nil, err
+	}
+	s = &saved{
+		Format: savedFormat, Version: r.rules.version,
 		Type: r.typeName, Tick: r.tick, Now: r.Now(), Rand: sure(r.seed.MarshalBinary()),
-		Props: r.props.values, Metadata: r.metadata.values,
+		Props: maps.Clone(r.props.values), Metadata: maps.Clone(r.metadata.values),
 		Permanent: r.permanent, Private: r.private, Locked: r.locked, EmptySince: r.emptySince,
-		LastEntity: r.lastEntity, LastTimer: r.timers.last, Events: r.events,
+		LastEntity: r.lastEntity, LastTimer: r.timers.last,
+		Events: slices.Clone(r.events), Awaiting: slices.Clone(r.awaiting), Departed: slices.Clone(r.departed),
 		Timers: slices.SortedFunc(slices.Values(r.timers.queue), func(a, b *timer) int { return cmp.Compare(a.ID, b.ID) }),
 	}
-	if err == nil {
-		s.State, err = json.Marshal(r.state)
+	for i, t := range s.Timers {
+		s.Timers[i] = new(*t)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the state of room type %s cannot be saved: %w", r.typeName, err)
+	if s.State, err = json.Marshal(r.state); err != nil {
+		return nil, r.unsavable(err)
 	}
 	for e := range r.Entities() {
 		s.Entities = append(s.Entities, e.save())
 	}
 	for _, p := range r.players {
-		s.Players = append(s.Players, p.save())
+		seat := p.save()
+		if p.record != nil {
+			record, err := p.currentRecord()
+			if err != nil {
+				return nil, err
+			}
+			seat.Record = &record
+		}
+		s.Players = append(s.Players, seat)
 	}
 	slices.SortFunc(r.sensed, sensorEvent.compare)
 	for _, ev := range r.sensed {
@@ -57,14 +90,14 @@ func (r *Room) save() ([]byte, error) {
 			s.Sensed = append(s.Sensed, savedSensed{ev.sensor.owner.id, ev.sensor.name, ev.entity.reference(), ev.entered})
 		}
 	}
-	return wire.Marshal(s)
+	return s, nil
 }
 
 func (e *Entity) save() savedEntity {
 	s := savedEntity{
 		ID: e.id, Kind: e.kind, Position: e.position, Rotation: e.rotation, Velocity: e.velocity,
 		Teleports: e.teleports, MaxSpeed: e.maxSpeed, Priority: e.priority,
-		Props: e.props.values, Private: e.private.values,
+		Props: maps.Clone(e.props.values), Private: maps.Clone(e.private.values), Transient: e.transient,
 		Visibility: e.visibility, VisibilityFor: map[string]Visibility{},
 	}
 	for p, v := range e.visibilityFor {

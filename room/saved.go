@@ -3,10 +3,17 @@ package room
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
+
+// savedFormat rises when code that reads the last one would misread the next.
+const savedFormat = 1
 
 // saved is a room as data. Views are not in it: a restored room works them out again.
 type saved struct {
+	Format     int                        `json:"format"`
+	Version    int                        `json:"version"`
 	Type       string                     `json:"type"`
 	Tick       uint64                     `json:"tick"`
 	Now        time.Duration              `json:"now"`
@@ -25,6 +32,8 @@ type saved struct {
 	Timers     []*timer                   `json:"timers,omitempty"`
 	Events     []event                    `json:"events,omitempty"`
 	Sensed     []savedSensed              `json:"sensed,omitempty"`
+	Awaiting   []event                    `json:"awaiting,omitempty"`
+	Departed   []wire.PlayerRecord        `json:"departed,omitempty"`
 }
 
 type savedEntity struct {
@@ -42,6 +51,7 @@ type savedEntity struct {
 	VisibilityFor map[string]Visibility      `json:"visibilityFor,omitempty"`
 	Sensors       []savedSensor              `json:"sensors,omitempty"`
 	Past          []sample                   `json:"past,omitempty"`
+	Transient     bool                       `json:"transient,omitempty"`
 }
 
 type savedSensor struct {
@@ -66,20 +76,21 @@ type reference struct {
 }
 
 type savedPlayer struct {
-	Arrival Applicant `json:"arrival"`
+	Arrival Applicant          `json:"arrival"`
+	Record  *wire.PlayerRecord `json:"record,omitempty"`
 	// Entity is 0 for a spectator, who has a Camera.
 	Entity       EntityID `json:"entity,omitempty"`
 	Camera       Vec      `json:"camera,omitzero"`
-	Input        uint64   `json:"input"`
-	Corrections  uint64   `json:"corrections"`
-	Acked        uint64   `json:"acked"`
-	Seen         uint64   `json:"seen"`
-	Commands     uint64   `json:"commands"`
-	Allowance    quota    `json:"allowance"`
-	CommandQuota quota    `json:"commandQuota"`
-	ByteQuota    quota    `json:"byteQuota"`
+	Input        uint64   `json:"input,omitzero"`
+	Corrections  uint64   `json:"corrections,omitzero"`
+	Acked        uint64   `json:"acked,omitzero"`
+	Seen         uint64   `json:"seen,omitzero"`
+	Commands     uint64   `json:"commands,omitzero"`
+	Allowance    quota    `json:"allowance,omitzero"`
+	CommandQuota quota    `json:"commandQuota,omitzero"`
+	ByteQuota    quota    `json:"byteQuota,omitzero"`
 	Expires      uint64   `json:"expires,omitempty"`
 	// Messages are the unacknowledged ones, after Received others.
-	Received uint64   `json:"received"`
+	Received uint64   `json:"received,omitzero"`
 	Messages [][]byte `json:"messages,omitempty"`
 }

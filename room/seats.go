@@ -112,7 +112,9 @@ func (d *Driver) Seat(p *Player, o Occupant) error {
 		r.lastEntity++
 		id = r.lastEntity
 	}
-	r.seat(p, r.addEntity(id, PlayerKind, r.spawnPoint(p.arrival.Spawn)))
+	at, rotation := p.startingPose()
+	r.seat(p, r.addEntity(id, PlayerKind, at))
+	p.body.rotation = rotation
 	must(p.body.props.apply(p.props))
 	p.props, p.arrival.Props, p.arrival.Options, p.arrival.Filter = nil, nil, nil, nil
 	p.startMoving()
@@ -176,6 +178,7 @@ func (d *Driver) Attach(p *Player, a Attachment) error {
 		return r.refuse(wire.ResumeFailed, "the client claims %d messages, which does not fit what it was sent", a.Received)
 	}
 	p.unlink()
+	p.due = 0
 	p.link, p.epoch, p.watcher, p.fresh = a.Link, a.Epoch, r.table.NewWatcher(), true
 	p.link.SendText(wire.Control(wire.TypeJoined, a.Ref, r.joined(p, a)))
 	if p.expires != 0 {
@@ -216,12 +219,16 @@ func (d *Driver) Detach(p *Player) {
 	}
 	r.receive(p)
 	p.unlink()
-	if r.config.Reconnect == 0 {
+	r.hold(p)
+	r.settle()
+}
+
+func (r *Room) hold(p *Player) {
+	if p.due = 0; r.config.Reconnect == 0 {
 		p.evict(problem(wire.Expired, "the connection dropped, and the room holds no seats"))
 	} else if p.expires = r.tick + r.ticks(r.config.Reconnect) + 1; r.rules.disconnect != nil {
 		r.hook(func() { r.rules.disconnect(p) })
 	}
-	r.settle()
 }
 
 func (p *Player) unlink() { p.link, p.watcher, p.fresh, p.ops, p.waiting = nil, nil, false, nil, nil }
@@ -234,7 +241,10 @@ func (d *Driver) Leave(p *Player, reason *Error) {
 		r.unlist(p)
 	case seated:
 		r.receive(p)
-		p.evict(reason)
+		if p.evict(reason); r.closed {
+			// The room was abandoned, and only its client can still be told.
+			r.sayLeft(p, reason)
+		}
 	case gone:
 	}
 	r.settle()
@@ -269,11 +279,10 @@ func (r *Room) leave(p *Player, reason *Error) {
 	if r.rules.leave != nil {
 		r.guard(func() { r.rules.leave(p, reason.Code) })
 	}
-	if p.link != nil {
-		r.sendFarewell(p)
-		p.link.SendText(wire.Control(wire.TypeLeft, 0, wire.Left{Problem: wire.Problem(*reason), Epoch: p.epoch, Commands: p.commands}))
-		p.unlink()
+	if p.record != nil {
+		r.guard(p.depart)
 	}
+	r.sayLeft(p, reason)
 	r.players = slices.DeleteFunc(r.players, func(other *Player) bool { return other == p })
 	r.unlist(p)
 	p.replay = replay{}
@@ -286,5 +295,13 @@ func (r *Room) leave(p *Player, reason *Error) {
 	r.updateHost()
 	if p.occupant != nil {
 		p.occupant.Left(reason)
+	}
+}
+
+func (r *Room) sayLeft(p *Player, reason *Error) {
+	if p.link != nil {
+		r.sendFarewell(p)
+		p.link.SendText(wire.Control(wire.TypeLeft, 0, wire.Left{Problem: wire.Problem(*reason), Epoch: p.epoch, Commands: p.commands}))
+		p.unlink()
 	}
 }

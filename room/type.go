@@ -1,6 +1,8 @@
 package room
 
 import (
+	"encoding/json"
+
 	"github.com/vicinity-runtime/vicinity/aoi"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
@@ -22,7 +24,7 @@ type Type[S any] struct {
 	Admit func(s *S, r *Room, p *Player) error
 	// Join and Leave come as a pair. The player's entity exists in both. The reason is one of
 	// "left", "moved", "kicked", "expired", "replaced", "backlog", "resume_failed", "room_closed",
-	// "room_failed" and "shutdown".
+	// "room_failed", "shutdown" and, when a persistent room is reopened after its server died, "crashed".
 	Join  func(s *S, r *Room, p *Player)
 	Leave func(s *S, r *Room, p *Player, reason string)
 	// Disconnect runs when a seat starts being held for a dropped connection. Reconnect or Leave follows.
@@ -39,6 +41,16 @@ type Type[S any] struct {
 	Tick func(s *S, r *Room)
 	// Close runs last, after every Leave.
 	Close func(s *S, r *Room)
+
+	// Version numbers the form of S. Raise it when saved state no longer fits, and have Migrate turn the
+	// JSON of version from into that of the next. State of a later version is refused, and left as it is.
+	Version int
+	Migrate func(from int, old json.RawMessage) (json.RawMessage, error)
+	// Restore runs in place of Create when a room is made from saved state, to rebuild what is not saved. If moved is
+	// set, the room comes running from another node, with its players and its transient entities.
+	Restore func(s *S, r *Room, moved bool)
+	// Record, if set, gives each player of a persistent room the game's own saved data.
+	Record AnyRecord
 
 	// Index, if set, replaces the index that the config's view.index names.
 	Index func(aoi.Config) aoi.Index
@@ -81,6 +93,10 @@ type rules struct {
 	transferFailed              func(*Player, error)
 	tick, close                 func(*Room)
 	index                       func(aoi.Config) aoi.Index
+	version                     int
+	migrate                     migration
+	restore                     func(*Room, bool)
+	record                      AnyRecord
 }
 
 func (t *Type[S]) bind() *rules {
@@ -107,6 +123,9 @@ func (t *Type[S]) bind() *rules {
 		tick:  forRoom(t.Tick),
 		close: forRoom(t.Close),
 		index: t.Index,
+
+		version: t.Version, migrate: t.Migrate, record: t.Record,
+		restore: when(t.Restore != nil, func(r *Room, moved bool) { t.Restore(t.State(r), r, moved) }),
 	}
 }
 

@@ -23,6 +23,8 @@ type commands struct {
 	New   newCommand   `cmd:"" help:"Write a small game to start from."`
 	AOI   aoiCommand   `cmd:"" name:"aoi" help:"Run the area-of-interest engine alone, for game servers in other languages."`
 
+	Backup  backupCommand  `cmd:"" help:"Write the saved world to a file, even while it is being served."`
+	Restore restoreCommand `cmd:"" help:"Fill an empty store from a backup."`
 	Doctor  doctorCommand  `cmd:"" help:"Connect to your server as a player would, and say what fails and what mends it."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -41,6 +41,7 @@ func (c *serveCommand) Run(in *invocation) error {
 		s.log.Info().Msg("shutting down; a second signal exits at once")
 	case err = <-s.failed:
 	}
+	s.drain(context.Background())
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
 	return errors.Join(err, s.Close(ctx))

@@ -16,10 +16,12 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/vicinity-runtime/vicinity/internal/auth"
+	"github.com/vicinity-runtime/vicinity/internal/cluster"
 	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/door"
 	"github.com/vicinity-runtime/vicinity/internal/gateway"
 	"github.com/vicinity-runtime/vicinity/internal/origin"
+	"github.com/vicinity-runtime/vicinity/internal/store"
 	"github.com/vicinity-runtime/vicinity/transport"
 	"github.com/vicinity-runtime/vicinity/world"
 )
@@ -45,17 +47,19 @@ type Server struct {
 	logQueue  *logQueue
 	authority *auth.Authority
 	transport *transport.Server
+	store     *store.Store    // nil unless something needs it
+	member    *cluster.Member // nil unless the store is shared
 	world     *world.VirtualWorld
 	gateway   *gateway.Gateway
 	door      *door.Door
 	http      *http.Server
 
-	failed   chan error // gets what ended the HTTP server, if that was not Close
-	closing  chan struct{}
-	closed   chan struct{}
-	closeErr error // set before closed is
-	once     sync.Once
-	loops    sync.WaitGroup
+	failed        chan error // gets what ended the HTTP server, if that was not Close
+	closing       chan struct{}
+	closed        chan struct{}
+	closeErr      error // set before closed is
+	once, drained sync.Once
+	loops         sync.WaitGroup
 }
 
 // Start starts a server, which accepts players by the time that it returns and must be closed.
@@ -89,6 +93,7 @@ func start(p *plan, logTo io.Writer) (*Server, error) {
 	if err := s.assemble(); err != nil {
 		listener.Close()
 		s.transport.Close()
+		s.closeStore()
 		s.logQueue.close()
 		return nil, err
 	}
@@ -120,6 +125,9 @@ func (s *Server) assemble() error {
 	}
 	options := s.plan.world
 	options.Log = s.log
+	if err := s.openStore(&options); err != nil {
+		return err
+	}
 	if s.world, err = world.New(options); err != nil {
 		return err
 	}
@@ -136,6 +144,7 @@ func (s *Server) assemble() error {
 		Limits:    c.Limits.Door,
 		Origins:   origins,
 		Proxies:   proxies,
+		Sibling:   s.servedPage,
 		Transport: s.transport,
 		Gateway:   s.gateway,
 		Identify:  s.identify,
@@ -176,7 +185,8 @@ func (s *Server) URL() string {
 // World returns the server's world, which Close closes.
 func (s *Server) World() *world.VirtualWorld { return s.world }
 
-// Close stops accepting connections, lets every leave and close hook run, and tells each player that the server
+// Close first hands the rooms of a cluster's node to the others, for up to cluster.drain_time.
+// Then it stops accepting connections, lets every leave and close hook run, and tells each player that the server
 // is shutting down. It stops waiting for game code when ctx is done. It may be called more than once.
 func (s *Server) Close(ctx context.Context) error {
 	s.once.Do(func() { go s.shutDown(ctx) })
@@ -201,6 +211,7 @@ const (
 )
 
 func (s *Server) shutDown(ctx context.Context) {
+	s.drain(ctx)
 	close(s.closing)
 	grace, cancel := context.WithTimeout(ctx, requestGrace)
 	defer cancel()
@@ -211,6 +222,7 @@ func (s *Server) shutDown(ctx context.Context) {
 	s.gateway.Close()
 	s.door.Close()
 	s.closeErr = errors.Join(err, s.transport.Close())
+	s.closeStore()
 	s.authority.Close()
 	s.loops.Wait()
 	s.logQueue.close()

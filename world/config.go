@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/vicinity-runtime/vicinity/internal/ledger"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 )
@@ -43,6 +44,9 @@ type Options struct {
 	// Types is the game's code. A type with no entry in Rooms has room.DefaultConfig.
 	Types []room.Rules
 	Log   zerolog.Logger
+	// Store and Cluster are plumbing, which the server sets. Persistent room types need the first, and so does the second.
+	Store   ledger.KV
+	Cluster Cluster
 }
 
 // DefaultOptions returns a world with no room types and no log.
@@ -98,6 +102,11 @@ func (o Options) Validate() error {
 		}
 	}
 	return nil
+}
+
+// NeedsStore reports whether any room type is persistent.
+func (o Options) NeedsStore() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(o.Rooms)), func(c room.Config) bool { return c.Persistent })
 }
 
 func problem(key []string, format string, args ...any) error {

@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -22,11 +23,23 @@ type entry struct {
 	info room.Info
 	// pending counts the seats asked for that the room has yet to decide on.
 	pending int
+	// moving keeps joins away while the room is handed from one node to another.
+	moving bool
 
 	// On the group's goroutine. Once open has run, one of driver and failure is set.
 	driver  *room.Driver
 	failure error
 	seats   map[string]*Seat
+	// frozen stops the room during a move, and deferred is what was posted meanwhile.
+	frozen   bool
+	deferred []func()
+	// gone is set once the room goes on elsewhere, or nowhere: its message is the URL to send players to.
+	gone *room.Error
+
+	// kept is nil for a room that is not in the store.
+	kept *kept
+	// posting counts the room's posts that are on their way.
+	posting atomic.Int64
 }
 
 // groupOf is the same in every process.
@@ -81,19 +94,29 @@ func (w *VirtualWorld) findType(name string) (*roomType, error) {
 
 // create lists a room, which the caller must open through its group or else unlist. It needs mu.
 func (w *VirtualWorld) create(t *roomType, spec room.Spec, creator string) (*entry, error) {
+	if err := w.mayCreate(&spec, creator); err != nil {
+		return nil, err
+	}
+	return w.enter(t, spec, creator), nil
+}
+
+// mayCreate makes up an id if there is none. It needs mu.
+func (w *VirtualWorld) mayCreate(spec *room.Spec, creator string) error {
 	switch {
+	case w.closed:
+		return shuttingDown()
 	case spec.ID != "" && !wire.ValidName(spec.ID, w.limits.RoomIDSize):
-		return nil, w.refuse(wire.BadRoomID, "a room id must be printable, and limits.room_id_size is %d characters", w.limits.RoomIDSize)
+		return w.refuse(wire.BadRoomID, "a room id must be printable, and limits.room_id_size is %d characters", w.limits.RoomIDSize)
 	case w.rooms[spec.ID] != nil:
-		return nil, w.refuse(wire.RoomExists, "room %q exists already", spec.ID)
+		return w.refuse(wire.RoomExists, "room %q exists already", spec.ID)
 	case len(w.rooms) >= w.config.MaxRooms:
-		return nil, w.refuse(wire.TooManyRooms, "the world has its world.max_rooms, %d", w.config.MaxRooms)
+		return w.refuse(wire.TooManyRooms, "the world has its world.max_rooms, %d", w.config.MaxRooms)
 	case creator != "" && w.created[creator] >= w.limits.RoomsPerPlayer:
-		return nil, w.refuse(wire.TooManyRooms, "the player's joins have opened limits.rooms_per_player, %d", w.limits.RoomsPerPlayer)
+		return w.refuse(wire.TooManyRooms, "the player's joins have opened limits.rooms_per_player, %d", w.limits.RoomsPerPlayer)
 	case spec.ID == "":
 		spec.ID = w.makeUpID()
 	}
-	return w.enter(t, spec, creator), nil
+	return nil
 }
 
 // enter needs mu.
@@ -120,6 +143,9 @@ func (w *VirtualWorld) enter(t *roomType, spec room.Spec, creator string) *entry
 // unlist needs mu.
 func (e *entry) unlist() {
 	w := e.world
+	if w.rooms[e.spec.ID] != e {
+		return
+	}
 	e.setInfo(room.Info{})
 	e.group.weight--
 	delete(w.rooms, e.spec.ID)
@@ -140,7 +166,7 @@ func (e *entry) open() error {
 	if e.driver != nil || e.failure != nil {
 		return e.failure
 	}
-	if e.driver, e.failure = room.NewDriver(e.spec); e.failure != nil {
+	if e.driver, e.failure = e.newDriver(); e.failure != nil {
 		environment{e}.Closed()
 		return e.failure
 	}
@@ -151,5 +177,24 @@ func (e *entry) open() error {
 }
 
 // Step and Closed make an entry a roomgroup.Room, whose driver can be replaced.
-func (e *entry) Step()        { e.driver.Step() }
+func (e *entry) Step() {
+	if !e.frozen {
+		e.driver.Step()
+		e.saveIfDue()
+	}
+}
+
 func (e *entry) Closed() bool { return e.driver.Closed() }
+
+// post has f run on the group's goroutine, but not while the room is frozen.
+func (e *entry) post(f func()) bool { return e.group.Post(e.spec.ID, e.unlessFrozen(f)) }
+
+func (e *entry) unlessFrozen(f func()) func() {
+	return func() {
+		if e.frozen {
+			e.deferred = append(e.deferred, f)
+		} else {
+			f()
+		}
+	}
+}

@@ -11,6 +11,9 @@ import (
 type environment struct{ *entry }
 
 func (e environment) Post(roomID, name string, payload wire.Payload) error {
+	if e.world.cluster != nil {
+		return e.world.queuePost(e.entry, roomID, post{name, payload})
+	}
 	target, err := e.world.find(roomID)
 	if err != nil {
 		return err
@@ -23,7 +26,7 @@ func (e environment) Post(roomID, name string, payload wire.Payload) error {
 }
 
 func (e environment) Start(work func(context.Context) func()) {
-	e.world.startJob(func() { e.group.Post(e.spec.ID, work(e.world.jobContext)) })
+	e.world.startJob(func() { e.post(work(e.world.jobContext)) })
 }
 
 func (e environment) Publish(info room.Info) {
@@ -36,6 +39,9 @@ func (e environment) Closed() {
 	e.world.log.Debug().Str("room", e.spec.ID).Msg("room closed")
 	e.world.mu.Lock()
 	defer e.world.mu.Unlock()
+	if e.kept != nil && e.world.rooms[e.spec.ID] == e.entry {
+		e.startFinishing()
+	}
 	e.unlist()
 }
 

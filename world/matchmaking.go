@@ -13,13 +13,19 @@ const maxAttempts = 8
 // Reserve finds or creates a room for an applicant and keeps a seat in it. It is plumbing.
 // done is called once, perhaps on a group's goroutine and perhaps before Reserve returns, and must not block.
 func (w *VirtualWorld) Reserve(a room.Applicant, done func(*Seat, error)) {
-	w.attempt(&application{Applicant: a, done: done})
+	if w.store == nil {
+		w.attempt(&application{Applicant: a, done: done})
+		return
+	}
+	w.startTask(func() { done(w.place(w.life, a)) })
 }
 
 type application struct {
 	room.Applicant
 	tried []*entry
-	done  func(*Seat, error)
+	// target is the room that was opened for it, if the world has a store.
+	target *entry
+	done   func(*Seat, error)
 }
 
 func (w *VirtualWorld) attempt(a *application) {
@@ -40,7 +46,7 @@ func (w *VirtualWorld) ask(a *application) error {
 	if !a.Transferred && w.overloaded(e.group) {
 		err = w.refuse(wire.Overloaded, "the server is too busy to take more players")
 	} else {
-		err = e.tryPost(func() { e.answer(a, created) })
+		err = e.tryPost(func() { e.answer(a, created || a.target != nil) })
 	}
 	switch {
 	case err == nil:
@@ -85,6 +91,8 @@ func (w *VirtualWorld) choose(a *application) (e *entry, created bool, err error
 		return nil, false, err
 	}
 	switch {
+	case a.target != nil:
+		e = a.target
 	case !slices.Contains([]string{"", wire.CreateAuto, wire.CreateNever, wire.CreateAlways}, a.Create):
 		return nil, false, w.refuse(wire.BadMessage, "create is %.20q, and must be auto, never or always", a.Create)
 	case !a.Transferred && !a.Identity.MayJoin(a.RoomType, a.ID):
@@ -97,10 +105,19 @@ func (w *VirtualWorld) choose(a *application) (e *entry, created bool, err error
 			return nil, false, w.refuse(wire.WrongRoomType, "room %q is not of type %s", a.ID, a.RoomType)
 		}
 	}
-	if e != nil {
+	switch {
+	case e != nil && e.moving:
+		return nil, false, retryf("room %q is moving to another node", e.spec.ID)
+	case e != nil:
 		return e, false, nil
+	case w.store != nil:
+		return nil, false, errNotOpen
 	}
-	e, err = w.createFor(t, a)
+	o := w.openingFor(t, &a.Applicant)
+	if o.refusal != nil {
+		return nil, false, o.refusal()
+	}
+	e, err = w.create(t, o.spec, o.creator)
 	return e, true, err
 }
 
@@ -122,20 +139,26 @@ func (w *VirtualWorld) match(t *roomType, a *application) (best *entry) {
 	return best
 }
 
-// createFor needs mu.
-func (w *VirtualWorld) createFor(t *roomType, a *application) (*entry, error) {
-	creator := a.Identity.ID
+// openingFor says what room a join would open.
+func (w *VirtualWorld) openingFor(t *roomType, a *room.Applicant) opening {
+	o := opening{
+		kind: t, creator: a.Identity.ID, mayReopen: a.Transferred || t.config.OnDemand, mustBeNew: a.Create == wire.CreateAlways,
+		spec: room.Spec{ID: a.ID, Private: a.Private, Metadata: a.Filter, Options: wire.Payload{Data: a.Options}},
+	}
 	if a.Transferred {
-		creator = ""
+		o.creator = ""
 	}
-	switch mayCreate := a.Create != wire.CreateNever && (a.Transferred || t.config.OnDemand); {
-	case mayCreate:
-		spec := room.Spec{ID: a.ID, Private: a.Private, Metadata: a.Filter, Options: wire.Payload{Data: a.Options}}
-		return w.create(t, spec, creator)
-	case a.Create == wire.CreateAlways:
-		return nil, w.refuse(wire.NotAllowed, "room type %s sets on_demand to false", a.RoomType)
-	case a.ID != "":
-		return nil, w.notFound(a.ID)
+	if o.mayReopen && a.Create != wire.CreateNever {
+		return o
 	}
-	return nil, w.refuse(wire.RoomNotFound, "no room of type %s has a seat for this join", a.RoomType)
+	o.refusal = func() error {
+		switch {
+		case a.Create == wire.CreateAlways:
+			return w.refuse(wire.NotAllowed, "room type %s sets on_demand to false", a.RoomType)
+		case a.ID != "":
+			return w.notFound(a.ID)
+		}
+		return w.refuse(wire.RoomNotFound, "no room of type %s has a seat for this join", a.RoomType)
+	}
+	return o
 }

@@ -3,6 +3,7 @@ package world
 import (
 	"encoding/binary"
 
+	"github.com/vicinity-runtime/vicinity/internal/ledger"
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
@@ -11,6 +12,7 @@ import (
 type Stepper struct {
 	World *VirtualWorld
 	jobs  []func()
+	tasks []func()
 }
 
 // NewStepper makes the world. onFault, if set, is told of each panic or other mistake of game code.
@@ -18,6 +20,9 @@ func NewStepper(o Options, seed uint64, onFault func(error)) (*Stepper, error) {
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], seed)
 	o.Config.Groups = max(1, o.Config.Groups)
+	if o.Store == nil && o.NeedsStore() {
+		o.Store = &ledger.Memory{}
+	}
 	w, err := newWorld(o, key)
 	if err != nil {
 		return nil, err
@@ -25,7 +30,8 @@ func NewStepper(o Options, seed uint64, onFault func(error)) (*Stepper, error) {
 	s := &Stepper{World: w}
 	w.onFault, w.drain = onFault, s.Drain
 	w.startJob = func(work func()) { s.jobs = append(s.jobs, work) }
-	return s, w.startRooms()
+	w.startTask, w.yield = func(task func()) { s.tasks = append(s.tasks, task) }, s.runTasks
+	return s, w.start()
 }
 
 // Drain serves the groups' mailboxes until all are empty.
@@ -41,6 +47,7 @@ func (s *Stepper) Drain() {
 // Step runs the jobs that have been started, and then for each group its mailbox, once, and a tick.
 func (s *Stepper) Step() {
 	s.runJobs()
+	s.runTasks()
 	for _, g := range s.World.groups {
 		g.Drain()
 		g.Tick()
@@ -55,12 +62,24 @@ func (s *Stepper) runJobs() {
 	}
 }
 
+// runTasks does the store's work. A task that must wait for another calls it too.
+func (s *Stepper) runTasks() {
+	for len(s.tasks) > 0 {
+		task := s.tasks[0]
+		s.tasks = s.tasks[1:]
+		task()
+		s.Drain()
+	}
+}
+
 // Close is VirtualWorld.Close for a stepped world.
 func (s *Stepper) Close() {
 	s.World.closeRooms()
 	s.Drain()
 	s.runJobs()
 	s.Drain()
+	s.runTasks()
+	s.World.end()
 	s.World.cancelJobs()
 }
 
@@ -69,6 +88,7 @@ func (s *Stepper) Close() {
 func (s *Stepper) Reload(id string) ([]byte, error) {
 	s.runJobs()
 	s.Drain()
+	s.runTasks()
 	e, err := s.World.find(id)
 	if err != nil {
 		return nil, err

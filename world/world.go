@@ -1,7 +1,7 @@
 // Package world runs rooms. A [VirtualWorld] hashes each room onto one of a fixed
 // number of groups, each a goroutine with a fixed-step loop, and finds seats for players.
 //
-// [Seat], [VirtualWorld.Reserve] and [Stepper] are plumbing for the server and for roomtest.
+// [Seat], [VirtualWorld.Reserve], [Lobby], [Cluster] and [Stepper] are plumbing for the server and for roomtest.
 package world
 
 import (
@@ -37,13 +37,15 @@ type VirtualWorld struct {
 	// onFault and drain are set only in a world that is stepped by hand.
 	onFault func(error)
 	drain   func()
+	node
 
 	// mu guards the directory: the fields below, and those so marked in roomType, group and entry.
-	mu      sync.Mutex
-	rooms   map[string]*entry
-	created map[string]int // open rooms by the player whose join created them
-	rand    *rand.Rand
-	closed  bool
+	mu       sync.Mutex
+	rooms    map[string]*entry
+	created  map[string]int // open rooms by the player whose join created them
+	rand     *rand.Rand
+	closed   bool
+	draining bool
 
 	// startJob runs a job's work: on a goroutine, unless the world is stepped by hand.
 	startJob   func(work func())
@@ -82,16 +84,17 @@ func New(o Options) (*VirtualWorld, error) {
 		return nil, err
 	}
 	w.startJob = w.jobs.Go
-	if err := w.startRooms(); err != nil {
-		w.cancelJobs()
-		return nil, err
-	}
 	for i, g := range w.groups {
 		// Out of phase, groups do not all want the network at once.
 		phase := w.interval() * time.Duration(i+1) / time.Duration(len(w.groups))
 		w.running.Go(func() { g.Run(w.stop, phase) })
 	}
 	w.running.Go(w.watch)
+	if err := w.start(); err != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), jobGrace)
+		defer cancel()
+		return nil, errors.Join(err, w.Close(ctx))
+	}
 	return w, nil
 }
 
@@ -112,7 +115,10 @@ func newWorld(o Options, seed [32]byte) (*VirtualWorld, error) {
 		stop:    make(chan struct{}),
 		done:    make(chan struct{}),
 	}
-	w.jobContext, w.cancelJobs = context.WithCancel(context.Background())
+	if err := w.setUpNode(o); err != nil {
+		return nil, err
+	}
+	w.jobContext, w.cancelJobs = context.WithCancel(context.WithValue(context.Background(), worldKey{}, w))
 	if w.config.Groups == 0 {
 		w.config.Groups = runtime.GOMAXPROCS(0)
 	}
@@ -149,15 +155,16 @@ func (w *VirtualWorld) interval() time.Duration {
 
 func (w *VirtualWorld) typeNames() []string { return slices.Sorted(maps.Keys(w.types)) }
 
-// startRooms runs before the groups do, so it opens rooms on their behalf.
 func (w *VirtualWorld) startRooms() error {
 	for _, name := range w.typeNames() {
 		t := w.types[name]
 		for _, id := range t.config.Start {
-			w.mu.Lock()
-			e := w.enter(t, room.Spec{ID: id, Permanent: true}, "")
-			w.mu.Unlock()
-			if err := e.open(); err != nil {
+			_, err := w.addRoom(w.life, name, room.Spec{ID: id, Permanent: true})
+			// Another node has it, or is taking it. If that node is dead, revive gets to it.
+			if w.cluster != nil && (is(err, wire.RoomExists) || is(err, codeRetry)) {
+				continue
+			}
+			if err != nil {
 				return fmt.Errorf("start room %q: %w", id, err)
 			}
 		}
@@ -168,8 +175,8 @@ func (w *VirtualWorld) startRooms() error {
 // jobGrace is how long a closing world lets jobs run before it ends their context.
 const jobGrace = 5 * time.Second
 
-// Close makes every player leave with the reason "shutdown", closes every room and waits
-// for running jobs. If ctx ends first, as when game code is stuck, it returns that error.
+// Close makes every player leave with the reason "shutdown", closes every room, and waits for running jobs
+// and last checkpoints. If ctx ends first, as when game code is stuck or the store is away, it returns that error.
 func (w *VirtualWorld) Close(ctx context.Context) error {
 	if closing := w.closeRooms(); closing != nil {
 		go func() {
@@ -178,6 +185,8 @@ func (w *VirtualWorld) Close(ctx context.Context) error {
 			w.jobs.Wait()
 			grace.Stop()
 			w.cancelJobs()
+			w.finishing.Wait()
+			w.end()
 			close(w.stop)
 			w.running.Wait()
 			close(w.done)
@@ -187,8 +196,10 @@ func (w *VirtualWorld) Close(ctx context.Context) error {
 	case <-w.done:
 		return nil
 	case <-ctx.Done():
+		err := errors.Join(ctx.Err(), w.stuck(), w.unsaved())
 		w.cancelJobs()
-		return errors.Join(ctx.Err(), w.stuck())
+		w.end()
+		return err
 	}
 }
 
@@ -208,7 +219,7 @@ func (w *VirtualWorld) closeRooms() *sync.WaitGroup {
 	for _, id := range slices.Sorted(maps.Keys(w.rooms)) {
 		e := w.rooms[id]
 		closing.Add(1)
-		e.group.Post(id, func() {
+		e.post(func() {
 			defer closing.Done()
 			if e.driver != nil {
 				e.driver.Close(shuttingDown())
@@ -218,15 +229,15 @@ func (w *VirtualWorld) closeRooms() *sync.WaitGroup {
 	return &closing
 }
 
-// Ready returns why the world should be sent no players: it is closing, or a room is stuck in game code.
+// Ready returns why the world should be sent no players: it is closing or draining, it has lost its lease, or a room is stuck in game code.
 func (w *VirtualWorld) Ready() error {
 	w.mu.Lock()
-	closed := w.closed
+	closed := w.closed || w.draining
 	w.mu.Unlock()
 	if closed {
 		return shuttingDown()
 	}
-	return w.stuck()
+	return errors.Join(w.checkLease(), w.stuck())
 }
 
 // Stats is a world's figures at one moment.
@@ -237,6 +248,10 @@ type Stats struct {
 	Groups  []GroupStats
 	// Refusals counts what was refused, dropped or corrected since the start, by code.
 	Refusals map[string]uint64
+	// Cluster counts checkpoints, records, moves and the like; docs/cluster.md lists the keys.
+	Cluster map[string]uint64
+	// Leased is false while a node of a cluster cannot renew its lease.
+	Leased bool
 }
 
 // GroupStats is one group's figures.
@@ -255,7 +270,7 @@ type GroupStats struct {
 
 // Stats returns the figures as they are now.
 func (w *VirtualWorld) Stats() Stats {
-	s := Stats{Refusals: w.refusals.Snapshot()}
+	s := Stats{Refusals: w.refusals.Snapshot(), Cluster: w.counts.Snapshot(), Leased: w.checkLease() == nil}
 	for _, g := range w.groups {
 		gs := GroupStats{Load: g.Load()}
 		gs.Ticks, gs.Skipped, gs.Refused = g.Counts()

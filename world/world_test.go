@@ -64,7 +64,7 @@ func sit(w *VirtualWorld, player, id string) (*Seat, error) {
 			result <- err
 			return
 		}
-		s.Take(nobody{}, nil, func(err error) { result <- err })
+		s.Take(nobody{}, wire.Pass{}, nil, func(err error) { result <- err })
 	})
 	err := <-result
 	return seat, err

@@ -14,6 +14,7 @@ import { VicinityError } from "./errors.js";
  * @property {() => Promise<object>} hello The fields of the hello.
  * @property {(welcome: Control & {player: Player}) => void} welcome
  * @property {(message: Control) => void} control One that answers no request.
+ * @property {(url: string, join: Answer | undefined) => void} redirect Called just before `ended`.
  * @property {(bytes: Uint8Array) => void} frame
  * @property {(bytes: Uint8Array) => void} datagram
  * @property {() => void} step Called after each arrival, because a hidden tab's timers hardly run.
@@ -208,6 +209,11 @@ export class Connection {
       this.#requests.delete(message.ref ?? 0);
       if (message.type === "error") answer.reject(new VicinityError(message.code, message.message));
       else answer.resolve(message);
+    } else if (message.type === "redirect") {
+      if (!/^wss?:\/\//.test(message.url)) throw malformed("a redirect has no WebSocket URL");
+      this.#requests.delete(message.ref ?? 0);
+      this.#host.redirect(message.url, answer);
+      this.end(new VicinityError("redirected", "the seat is on another node"));
     } else if (message.type === "welcome" && !this.welcomed) {
       this.#welcome(message);
     } else {

@@ -29,6 +29,11 @@ export class Seating {
   #resuming = false;
   /** Whether a seat that was resumed in vain is being given up. */
   #declining = false;
+  /**
+   * A join that was answered by a redirect, and waits for its seat at the other node.
+   * @type {Answer | undefined}
+   */
+  #following;
   #host;
   #platform;
 
@@ -65,18 +70,24 @@ export class Seating {
   /** @returns {{seat: unknown, received: number} | undefined} What a hello should ask to resume. */
   resume() {
     const seat = this.#resumable;
-    this.#resuming = seat !== undefined;
+    this.#resuming = seat !== undefined || this.#following !== undefined;
+    if (!seat && this.#following) return { seat: 0, received: 0 };
     return seat && { seat: seat.joined.seat, received: seat.received };
   }
 
   connected() {
     // The application left while the hello was on its way.
-    this.#declining = this.#resuming && !this.#resumable;
+    this.#declining = this.#resuming && !this.#resumable && !this.#following;
     const declined = () => {
       this.#declining = false;
     };
     if (this.#declining) this.#host.request({ type: "leave" }, { resolve: declined, reject: declined });
     this.#rejoin();
+  }
+
+  /** @param {Answer} join */
+  follow(join) {
+    this.#following = join;
   }
 
   disconnected() {
@@ -85,6 +96,7 @@ export class Seating {
 
   /** @param {string} cause */
   resumeFailed(cause) {
+    this.#stopFollowing()?.reject(new VicinityError("disconnected", cause));
     const between = this.#movedFrom !== undefined;
     this.#movedFrom = undefined;
     if (between) this.#fail(lost(cause));
@@ -129,6 +141,7 @@ export class Seating {
     const { seat } = this;
     this.seat = this.room = undefined;
     this.#movedFrom = reason.code === "moved" ? seat : undefined;
+    if (reason.code !== "moved") this.#stopFollowing()?.reject(reason);
     // Commands written before a deliberate close are ahead of it in the stream.
     if (reason.code === "closed") seat?.outbox.flushed();
     seat?.close(reason, applied);
@@ -137,6 +150,12 @@ export class Seating {
   /** @param {VicinityError} error A failure that belongs to no room and no request. */
   #fail(error) {
     if (!this.#host.events.emit("error", error)) this.#platform.warn(error);
+  }
+
+  #stopFollowing() {
+    const join = this.#following;
+    this.#following = undefined;
+    return join;
   }
 
   get #resumable() {
@@ -148,6 +167,9 @@ export class Seating {
     const { seat } = this;
     if (seat && message.resumed) {
       seat.attach(asJoined(message));
+    } else if (this.#following) {
+      // It answers the join, whose ref stayed with the last connection.
+      this.#stopFollowing()?.resolve({ ...message, ref: 1 });
     } else if (!this.#declining) {
       seat?.fail(lost("the player was moved while disconnected"));
       const reject = (/** @type {VicinityError} */ error) =>
@@ -186,13 +208,16 @@ export class Seating {
 
   #rejoin() {
     const { seat } = this;
-    if (!seat?.lost) return;
+    if (!seat?.lost || this.#following) return;
     /** @type {Answer} */
     const answer = {
       resolve: (joined) => seat.closed ?? seat.attach(asJoined(joined)),
       reject: (error) => {
         // After these two the connection is replaced, and the next one tries again.
-        if (this.seat === seat && error.code !== "disconnected" && error.code !== "shutdown") this.close(error);
+        if (this.seat !== seat || error.code === "disconnected" || error.code === "shutdown") return;
+        // Before this one, the server has waited a long while itself.
+        if (error.code === "room_unavailable") this.#rejoin();
+        else this.close(error);
       },
     };
     this.#host.request({ ...seat.rejoin(), type: "join" }, answer);

@@ -1,6 +1,7 @@
 import { Connection } from "./connection.js";
 import { Emitter } from "./emitter.js";
 import { VicinityError } from "./errors.js";
+import { Nodes } from "./nodes.js";
 import { Seating } from "./seating.js";
 
 /** @import { Answer, Control, Counters } from "./connection.js" */
@@ -9,6 +10,7 @@ import { Seating } from "./seating.js";
 
 /** Codes after which connecting again may work. Any other, such as one of the game's own, is a refusal. */
 const PASSING = [
+  "redirected",
   "shutdown",
   "timeout",
   "backlog",
@@ -43,6 +45,9 @@ export class Session {
   #secret = "";
   /** @type {Transport} */
   #announced = "websocket";
+  /** Whether the next connection follows a redirect, which the application does not see. */
+  #hopping = false;
+  #hopped = false;
   #failures = 0;
   #backOff = 0;
   #dialAt = 0;
@@ -51,7 +56,7 @@ export class Session {
   #stopWatching = () => {};
   #guest;
   #reconnect;
-  #url;
+  #nodes;
   #options;
   #platform;
 
@@ -62,7 +67,7 @@ export class Session {
    */
   constructor(url, options, platform) {
     const { reconnect = true, key } = options;
-    this.#url = url;
+    this.#nodes = new Nodes(url);
     this.#options = options;
     this.#platform = platform;
     this.#reconnect = { ...RECONNECT, ...(reconnect === true ? {} : reconnect || { attempts: 0 }) };
@@ -123,7 +128,10 @@ export class Session {
    */
   request(message, answer) {
     if (this.#connection?.welcomed) this.#connection.request(message, answer);
-    else answer.reject(new VicinityError("disconnected", `the client is ${this.state}`));
+    else
+      answer.reject(
+        new VicinityError("disconnected", this.#hopped ? "the client is changing node" : `the client is ${this.state}`),
+      );
   }
 
   /** @param {Uint8Array} command */
@@ -157,6 +165,10 @@ export class Session {
       hello: () => this.#hello(),
       welcome: (welcome) => this.#welcome(welcome),
       control: (message) => this.seating.control(message),
+      redirect: (url, join) => {
+        this.#hopping = this.#nodes.redirected(url);
+        if (join) this.seating.follow(join);
+      },
       frame: (bytes) => this.seating.frame(bytes),
       datagram: (bytes) => this.seating.datagram(bytes),
       step: () => this.step(),
@@ -168,7 +180,7 @@ export class Session {
       this.counters,
       transport === "websocket" ? undefined : iceServers,
     );
-    void this.#connection.dial(this.#url);
+    void this.#connection.dial(this.#nodes.url);
   }
 
   async #hello() {
@@ -184,7 +196,10 @@ export class Session {
   }
 
   /** @param {Control & {player: Player}} welcome */
-  #welcome({ player, resume, maxMessage }) {
+  #welcome({ player, resume, maxMessage, nodes = [] }) {
+    const announced = this.state === "connected" && this.#hopped;
+    this.#hopped = false;
+    this.#nodes.welcomed(nodes);
     this.player = player;
     this.maxMessage = maxMessage;
     this.state = "connected";
@@ -194,7 +209,7 @@ export class Session {
     this.seating.connected();
     this.#opening?.resolve();
     this.#opening = undefined;
-    if (this.state === "connected") this.events.emit("state", "connected", undefined);
+    if (this.state === "connected" && !announced) this.events.emit("state", "connected", undefined);
   }
 
   /** @param {VicinityError} reason */
@@ -202,8 +217,15 @@ export class Session {
     const now = this.#platform.now();
     const { attempts, minDelay, maxDelay } = this.#reconnect;
     const wasConnected = this.state === "connected";
+    const welcomed = this.#connection?.welcomed;
     this.#connection = undefined;
     if (this.state === "closed") return;
+    if (this.#hopping) {
+      [this.#hopping, this.#hopped] = [false, true];
+      this.seating.disconnected();
+      this.#dial();
+      return;
+    }
     // The server is there, and only the seat is gone.
     if (reason.code === "resume_failed" && this.seating.resume()) {
       this.seating.disconnected();
@@ -214,6 +236,8 @@ export class Session {
       this.close(reason);
       return;
     }
+    const gone = ["shutdown", "timeout"].includes(reason.code) || !welcomed;
+    if (gone && reason.code !== "redirected") this.#nodes.shun();
     if (wasConnected && now - this.#welcomedAt >= STABLE_AFTER) this.#backOff = 0;
     this.#backOff = Math.min(Math.max(2 * this.#backOff, minDelay), maxDelay);
     this.#dialAt = now + this.#backOff * (0.5 + this.#platform.random() / 2);

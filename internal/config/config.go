@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/vicinity-runtime/vicinity/internal/auth"
 	"github.com/vicinity-runtime/vicinity/internal/door"
@@ -30,6 +31,8 @@ type Config struct {
 	WebRTC         WebRTC                 `yaml:"webrtc"`
 	TURN           TURN                   `yaml:"turn"`
 	Auth           auth.Config            `yaml:"auth"`
+	Store          Store                  `yaml:"store"`
+	Cluster        Cluster                `yaml:"cluster"`
 	Origins        []string               `yaml:"origins"`
 	TrustedProxies []string               `yaml:"trusted_proxies"`
 	Log            Log                    `yaml:"log"`
@@ -68,13 +71,15 @@ type Limits struct {
 func defaults() *Config {
 	w := world.DefaultOptions()
 	return &Config{
-		Listen: "127.0.0.1:8080",
-		World:  w.Config,
-		WebRTC: WebRTC{Engine: "pion"},
-		TURN:   TURN{Lifetime: defaultTURNLifetime},
-		Log:    Log{Level: "info", Format: "auto"},
-		Limits: Limits{Door: door.DefaultLimits(), Gateway: gateway.DefaultLimits(), World: w.Limits},
-		places: map[string]string{},
+		Listen:  "127.0.0.1:8080",
+		World:   w.Config,
+		WebRTC:  WebRTC{Engine: "pion"},
+		TURN:    TURN{Lifetime: defaultTURNLifetime},
+		Store:   Store{Dir: "data"},
+		Cluster: Cluster{Lease: DefaultLease, DrainTime: 20 * time.Second},
+		Log:     Log{Level: "info", Format: "auto"},
+		Limits:  Limits{Door: door.DefaultLimits(), Gateway: gateway.DefaultLimits(), World: w.Limits},
+		places:  map[string]string{},
 	}
 }
 
@@ -139,6 +144,8 @@ func (c *Config) validate() error {
 		under(udpErr, "webrtc", "listen"),
 		under(publicErr, "webrtc", "public"),
 		under(c.Auth.Validate(), "auth"),
+		under(c.Store.check(), "store"),
+		under(c.Cluster.check(), "cluster"),
 		under(originsErr, "origins"),
 		under(proxiesErr, "trusted_proxies"),
 		under(oneOf(c.Log.Level, "debug", "info", "warn", "error"), "log", "level"),

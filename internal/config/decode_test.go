@@ -18,7 +18,7 @@ func TestFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		text, _ := unicode.UTF16(order, mark).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
 		return text
 	}
-	want := printed(t, load(t, Sources{File: write(t, clean)}))
+	want := printed(t, load(t, Sources{File: write(t, clean), Flags: sameFolder}))
 	for name, text := range map[string]string{
 		"BOM":                 "\ufeff" + clean,
 		"CRLF":                strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -29,7 +29,7 @@ func TestFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"document marks":      "---\n" + clean + "---\n",
 		"number spellings":    strings.NewReplacer("rate: 20", `rate: "020"`, "10000", "10_000", "1000", "1e3", "true", "Yes").Replace(clean),
 	} {
-		if c, err := Load(Sources{File: write(t, text)}); err != nil || printed(t, c) != want {
+		if c, err := Load(Sources{File: write(t, text), Flags: sameFolder}); err != nil || printed(t, c) != want {
 			t.Errorf("%s reads differently: %v", name, err)
 		}
 	}

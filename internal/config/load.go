@@ -106,7 +106,10 @@ func (c *Config) readFile() error {
 
 // anchorPaths makes the paths that are still relative absolute, from dir.
 func (c *Config) anchorPaths(dir string) (err error) {
-	for _, path := range []*string{&c.Static, &c.TLS.Cert, &c.TLS.Key, &c.Auth.PublicKey} {
+	for _, path := range []*string{
+		&c.Static, &c.TLS.Cert, &c.TLS.Key, &c.Auth.PublicKey,
+		&c.Store.Dir, &c.Store.NATSCreds, &c.Store.NATSCA, &c.Store.NATSCert, &c.Store.NATSKey,
+	} {
 		if *path != "" && !filepath.IsAbs(*path) {
 			if *path, err = filepath.Abs(filepath.Join(dir, *path)); err != nil {
 				return &Error{Problem: err.Error()}

@@ -15,6 +15,9 @@ import (
 
 const sample = "../../config.yaml"
 
+// sameFolder keeps store.dir from following each file's own folder.
+var sameFolder = []Override{{Key: "store.dir", Value: "data"}}
+
 func write(t testing.TB, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "game.yaml")
@@ -51,7 +54,7 @@ func sampleText(t testing.TB) string {
 }
 
 func TestSampleFileEqualsTheDefaults(t *testing.T) {
-	if file, builtIn := printed(t, load(t, Sources{File: sample})), printed(t, load(t, Sources{Demo: true})); file != builtIn {
+	if file, builtIn := printed(t, load(t, Sources{File: sample, Flags: sameFolder})), printed(t, load(t, Sources{Demo: true})); file != builtIn {
 		t.Errorf("config.yaml gives\n%s\nand the defaults are\n%s", file, builtIn)
 	}
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// Print writes every setting as YAML that loads again to the same, but for the secret.
+// Print writes every setting as YAML that loads again to the same, but for secrets.
 func (c *Config) Print(w io.Writer) error {
 	shown := *c
 	shown.TURN = c.TURN.redacted()
 	if shown.Auth.Secret != "" {
 		shown.Auth.Secret = auth.Redacted
 	}
+	shown.Store.NATSURL = c.Store.Redacted()
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(encode("", reflect.ValueOf(shown))); err != nil {

@@ -39,7 +39,7 @@ func FuzzPrintedConfigLoadsToTheSame(f *testing.F) {
 			return Load(Sources{File: path, Demo: true})
 		}
 		first, err := read(text)
-		if err != nil || first.Auth.Secret != "" {
+		if err != nil || first.Auth.Secret != "" || first.Store.Redacted() != first.Store.NATSURL {
 			return
 		}
 		shown := printed(t, first)

@@ -45,9 +45,11 @@ type Visitor struct {
 
 // Options is what a Door is made from. The caller sets every field.
 type Options struct {
-	Limits    Limits
-	Origins   *origin.Policy
-	Proxies   Proxies
+	Limits  Limits
+	Origins *origin.Policy
+	Proxies Proxies
+	// Sibling reports whether a page came from another node of the world.
+	Sibling   func(origin string) bool
 	Transport *transport.Server
 	Gateway   *gateway.Gateway
 	// Identify runs on the connection's goroutine.
@@ -169,7 +171,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	addr, proxied := d.Proxies.client(r)
 	v := d.newVisit(conn, r, addr)
-	if page := r.Header.Get("Origin"); !d.Origins.Admits(page, r.Host, proxied) {
+	if page := r.Header.Get("Origin"); !d.Origins.Admits(page, r.Host, proxied) && !d.Sibling(page) {
 		d.refusals.Add("origins")
 		d.hints.Warn().Str("origin", fmt.Sprintf("%.100s", page)).Msg("refused a page; if it is yours, add it to origins in the config")
 		conn.Close(wire.Unauthorized, "this page's origin is not among the server's origins")

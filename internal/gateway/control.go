@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
@@ -140,7 +141,10 @@ func (c *Connection) list(ref uint64, l wire.List) error {
 	if err := c.checkSize("filter", l.Filter); err != nil {
 		return err
 	}
-	rooms, err := c.gateway.options.World.Rooms(l.RoomType, l.Filter)
+	if l.RoomType == "" {
+		return c.gateway.refuse(wire.UnknownRoomType, "list needs a roomType")
+	}
+	rooms, err := c.gateway.options.World.AllRooms(context.Background(), l.RoomType, l.Filter)
 	if err != nil {
 		return err
 	}

@@ -86,8 +86,10 @@ type Hooks struct {
 type Gateway struct {
 	options  Options
 	refusals tally.Counters
+	// others is nil unless the world has many nodes.
+	others *world.Nodeway
 
-	// mu guards these, and every session's queue and secret.
+	// mu guards these, and every session's queue and login.
 	mu          sync.Mutex
 	sessions    map[string]*session
 	connections map[*Connection]struct{}
@@ -101,7 +103,9 @@ func New(o Options) *Gateway {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	return &Gateway{options: o, totals: newTotals(), sessions: map[string]*session{}, connections: map[*Connection]struct{}{}}
+	g := &Gateway{options: o, totals: newTotals(), sessions: map[string]*session{}, connections: map[*Connection]struct{}{}}
+	g.others = o.World.SetLobby(lobby{g})
+	return g
 }
 
 // Accept returns the handler of a new connection.

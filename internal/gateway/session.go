@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -21,21 +20,33 @@ type session struct {
 	// Under the gateway's mu. The running step is the first.
 	steps  []func()
 	secret string
+	since  int64
+	// away says that the seat of this secret has gone to another node.
+	away bool
 
 	// These belong to the running step.
 	conn  *Connection
 	seat  *seat
 	seats uint64
+	// active and activeSince are the login that steps have got to.
+	active      string
+	activeSince int64
+	// sentTo is where the player went, until it has a seat here or logs in again.
+	sentTo string
 }
 
 // login gives a connection to its player's session.
 func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resume) error {
+	var nodes []string
+	if g.others != nil {
+		nodes = g.others.URLs()
+	}
 	g.mu.Lock()
 	s := g.sessions[identity.ID]
 	switch {
-	case resume != nil && (s == nil || subtle.ConstantTimeCompare([]byte(s.secret), []byte(resume.Secret)) == 0):
+	case resume != nil && !s.holds(resume.Secret):
 		g.mu.Unlock()
-		return g.refuse(wire.ResumeFailed, "no seat is held for that secret")
+		return g.sendOn(c, wire.Pass{Player: identity.ID, Secret: resume.Secret})
 	case s == nil:
 		s = &session{gateway: g, id: identity.ID}
 		g.sessions[s.id] = s
@@ -45,15 +56,19 @@ func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resu
 	}
 	// A resume keeps the secret, since its welcome may be lost too.
 	if resume == nil {
-		s.secret = rand.Text()
+		s.secret, s.since, s.away = rand.Text(), max(s.since+1, g.options.Now().UnixNano()), false
 	}
 	c.session, c.identity = s, identity
 	c.send(wire.TypeWelcome, 0, wire.Welcome{
 		ICEServers: g.iceServers(identity.ID),
 		Version:    wire.Version, Player: wire.Player{ID: identity.ID, Name: identity.Name},
-		Resume: s.secret, WebRTC: g.options.WebRTC, MaxMessage: g.options.Room.MessageSize,
+		Resume: s.secret, WebRTC: g.options.WebRTC, MaxMessage: g.options.Room.MessageSize, Nodes: nodes,
 	})
-	s.unlockAndRun(func() { s.connect(c, resume) })
+	secret, since := s.secret, s.since
+	s.unlockAndRun(func() {
+		s.active, s.activeSince = secret, since
+		s.connect(c, resume)
+	})
 	return nil
 }
 

@@ -17,16 +17,19 @@ type seat struct {
 func (s *session) connect(c *Connection, resume *wire.Resume) {
 	old := s.conn
 	s.conn = c
-	replaced := &room.Error{Code: wire.Replaced, Message: "the player has connected again from elsewhere"}
 	done := func() {
 		if old != nil {
-			old.close(replaced)
+			old.close(replaced())
 		}
 		s.next()
 	}
 	switch {
 	case resume == nil:
-		s.vacate(replaced, done)
+		s.sentTo = ""
+		s.vacate(replaced(), func() { s.evictElsewhere(c, done) })
+	case s.seat == nil && s.sentTo != "":
+		s.redirect(s.sentTo, 0)
+		done()
 	case s.seat == nil:
 		c.sendError(0, s.gateway.refuse(wire.ResumeFailed, "the seat is gone"))
 		done()
@@ -42,6 +45,11 @@ func (s *session) resume(c *Connection, resume *wire.Resume, done func()) {
 	}
 	s.seat.Attach(a, func(err error) {
 		if err == nil {
+			done()
+			return
+		}
+		if gone := room.AsError(err); gone.Code == wire.Redirected {
+			s.redirect(gone.Message, 0)
 			done()
 			return
 		}
@@ -103,22 +111,33 @@ func (s *session) move(a room.Applicant, ref uint64, refused func(error)) {
 			refused(err)
 			return
 		}
-		s.vacate(&room.Error{Code: wire.Moved, Message: "the player went to another room"}, func() { s.take(reserved, ref) })
+		s.vacate(&room.Error{Code: wire.Moved, Message: "the player went to another room"}, func() {
+			if s.seats++; reserved.Remote() {
+				s.send(reserved, ref)
+			} else {
+				s.take(reserved, ref)
+			}
+		})
 	})
 }
 
 func (s *session) take(reserved *world.Seat, ref uint64) {
-	s.seats++
 	taken := &seat{Seat: reserved, session: s, number: s.seats}
 	var attachment *room.Attachment
 	if s.conn != nil {
 		attachment = new(s.conn.attachment(taken.number, ref))
 	}
-	taken.Take(taken, attachment, func(err error) {
-		if err == nil {
-			s.seat = taken
-		} else if s.conn != nil {
+	taken.Take(taken, s.pass(), attachment, func(err error) {
+		switch {
+		case err != nil && s.conn != nil:
 			s.conn.sendError(ref, err)
+		case err != nil:
+		case s.conn == nil:
+			s.seat = taken
+			taken.Detach(s.next)
+			return
+		default:
+			s.seat = taken
 		}
 		s.next()
 	})
@@ -128,7 +147,9 @@ func (s *session) take(reserved *world.Seat, ref uint64) {
 func (t *seat) Left(reason *room.Error) {
 	s := t.session
 	s.enqueue(func() {
-		if s.seat == t {
+		if s.seat == t && reason.Code == wire.Redirected {
+			s.redirect(reason.Message, 0)
+		} else if s.seat == t {
 			if s.seat = nil; s.conn != nil {
 				s.conn.link.Store(nil)
 				if reason.Code == wire.Backlog {

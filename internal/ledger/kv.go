@@ -78,3 +78,6 @@ func (m *Memory) Keys(_ context.Context, prefix string) ([]string, error) {
 	keys := slices.Sorted(maps.Keys(m.values))
 	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) }), nil
 }
+
+// IsConflict reports whether a write was refused for its revision, and so did not happen.
+func IsConflict(err error) bool { return errors.Is(err, ErrConflict) }

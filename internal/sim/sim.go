@@ -30,16 +30,28 @@ type Sim struct {
 
 // New starts a world. onFault is told of each mistake of game code.
 func New(o world.Options, seed uint64, onFault func(error)) (*Sim, error) {
-	stepper, err := world.NewStepper(o, seed, onFault)
-	if err != nil {
+	s := &Sim{rand: rand.New(rand.NewPCG(seed, 1))}
+	if err := s.Start(o, seed, onFault); err != nil {
 		return nil, err
 	}
-	s := &Sim{Stepper: stepper, Interval: time.Second / time.Duration(o.Config.TickRate), rand: rand.New(rand.NewPCG(seed, 1))}
+	return s, nil
+}
+
+// Start replaces the server with a new one, as if its process had died. Clients notice, and must Dial again.
+func (s *Sim) Start(o world.Options, seed uint64, onFault func(error)) error {
+	for _, l := range s.links {
+		l.CutClient()
+	}
+	stepper, err := world.NewStepper(o, seed, onFault)
+	if err != nil {
+		return err
+	}
+	s.Stepper, s.Interval, s.links = stepper, time.Second/time.Duration(o.Config.TickRate), nil
 	s.Gateway = gateway.New(gateway.Options{
 		World: stepper.World, Limits: gateway.DefaultLimits(), Room: o.Limits.Limits, Log: o.Log,
 		Now: func() time.Time { return time.Unix(0, 0).Add(s.now) },
 	})
-	return s, nil
+	return nil
 }
 
 // Now returns the time since the start.

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
+	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/ledger"
 )
 
@@ -26,7 +27,7 @@ type Store struct {
 }
 
 // Open starts or connects to NATS. The Store must be closed.
-func Open(ctx context.Context, c Config, log zerolog.Logger) (*Store, error) {
+func Open(ctx context.Context, c config.Store, log zerolog.Logger) (*Store, error) {
 	s := &Store{}
 	err := s.connect(c, log)
 	if err == nil {
@@ -43,7 +44,7 @@ func Open(ctx context.Context, c Config, log zerolog.Logger) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) connect(c Config, log zerolog.Logger) (err error) {
+func (s *Store) connect(c config.Store, log zerolog.Logger) (err error) {
 	options := []nats.Option{
 		nats.Name("vicinity"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
 		nats.ReconnectJitter(100*time.Millisecond, 100*time.Millisecond), nats.IgnoreAuthErrorAbort(),
@@ -62,7 +63,7 @@ func (s *Store) connect(c Config, log zerolog.Logger) (err error) {
 		}
 		options = append(options, nats.InProcessServer(s.embedded))
 	} else {
-		options = append(options, c.credentials()...)
+		options = append(options, credentials(c)...)
 	}
 	if s.Conn, err = nats.Connect(c.NATSURL, options...); err != nil {
 		return err
@@ -74,7 +75,7 @@ func (s *Store) connect(c Config, log zerolog.Logger) (err error) {
 	return err
 }
 
-func (c Config) credentials() (options []nats.Option) {
+func credentials(c config.Store) (options []nats.Option) {
 	if c.NATSCreds != "" {
 		options = append(options, nats.UserCredentials(c.NATSCreds))
 	}
@@ -94,14 +95,14 @@ const openTime = 20 * time.Second
 func (s *Store) OpenBucket(ctx context.Context, name string, maxAge time.Duration) (*Bucket, error) {
 	b := &Bucket{js: s.js, prefix: "vicinity." + name + ".", failed: func() {}}
 	// Without AllowDirect the leader answers every read, and not a replica that may lag.
-	config := jetstream.StreamConfig{
+	stream := jetstream.StreamConfig{
 		Name: "vicinity_" + name, Subjects: []string{b.prefix + ">"},
 		MaxMsgsPerSubject: 1, MaxAge: maxAge, Discard: jetstream.DiscardNew, Replicas: s.replicas,
 	}
 	ctx, cancel := context.WithTimeout(ctx, openTime)
 	defer cancel()
 	for {
-		err := b.open(ctx, config)
+		err := b.open(ctx, stream)
 		if err == nil || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
 			return b, err
 		}
@@ -124,7 +125,7 @@ func (s *Store) Close() {
 }
 
 // Backup returns the world at one moment, whether or not a server is running on it.
-func Backup(ctx context.Context, c Config, log zerolog.Logger) (ledger.Snapshot, error) {
+func Backup(ctx context.Context, c config.Store, log zerolog.Logger) (ledger.Snapshot, error) {
 	if c.NATSURL == "" {
 		if err := checkExists(c.Dir); err != nil {
 			return nil, err

@@ -14,13 +14,16 @@ type Counters struct {
 }
 
 // Add counts one.
-func (c *Counters) Add(code string) {
+func (c *Counters) Add(code string) { c.AddN(code, 1) }
+
+// AddN counts several.
+func (c *Counters) AddN(code string, n int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.counts == nil {
 		c.counts = map[string]uint64{}
 	}
-	c.counts[code]++
+	c.counts[code] += uint64(n)
 }
 
 // Snapshot returns a copy of the counts.

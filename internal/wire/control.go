@@ -7,20 +7,21 @@ import (
 
 // The types of control message.
 const (
-	TypeHello   = "hello"
-	TypeWelcome = "welcome"
-	TypeOffer   = "offer"
-	TypeAnswer  = "answer"
-	TypePing    = "ping"
-	TypePong    = "pong"
-	TypeJoin    = "join"
-	TypeJoined  = "joined"
-	TypeLeave   = "leave"
-	TypeLeft    = "left"
-	TypeList    = "list"
-	TypeRooms   = "rooms"
-	TypeOK      = "ok"
-	TypeError   = "error"
+	TypeHello    = "hello"
+	TypeWelcome  = "welcome"
+	TypeOffer    = "offer"
+	TypeAnswer   = "answer"
+	TypePing     = "ping"
+	TypePong     = "pong"
+	TypeJoin     = "join"
+	TypeJoined   = "joined"
+	TypeLeave    = "leave"
+	TypeLeft     = "left"
+	TypeList     = "list"
+	TypeRooms    = "rooms"
+	TypeRedirect = "redirect"
+	TypeOK       = "ok"
+	TypeError    = "error"
 )
 
 // Head is what every control message has. The rest is one of the structs below.
@@ -81,6 +82,13 @@ type Welcome struct {
 	WebRTC     bool        `json:"webrtc"`
 	ICEServers []ICEServer `json:"iceServers,omitempty"`
 	MaxMessage int         `json:"maxMessage"`
+	// Nodes are the URLs of other nodes, for when this one is gone.
+	Nodes []string `json:"nodes,omitempty"`
+}
+
+// Redirect tells a client to resume at another node.
+type Redirect struct {
+	URL string `json:"url"`
 }
 
 // ICEServer is a TURN relay, in the form that RTCPeerConnection takes.

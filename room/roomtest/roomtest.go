@@ -6,10 +6,12 @@ package roomtest
 import (
 	"context"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/vicinity-runtime/vicinity/internal/config"
+	"github.com/vicinity-runtime/vicinity/internal/ledger"
 	"github.com/vicinity-runtime/vicinity/internal/sim"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/world"
@@ -28,17 +30,32 @@ type Options struct {
 }
 
 // Game is a world that moves only when it is stepped. Jobs run at the start of the step after they are started.
+// So do checkpoints of persistent rooms, which go to a store in memory.
 type Game struct {
 	t       testing.TB
 	sim     *sim.Sim
 	players []*Player
+	options Options
+	store   ledger.Memory
 }
 
 // New starts a game, which is closed when the test ends.
 func New(t testing.TB, o Options) *Game {
 	t.Helper()
-	g := &Game{t: t}
-	options := world.DefaultOptions()
+	if o.OnFault == nil {
+		o.OnFault = func(err error) { t.Errorf("fault in game code: %v", err) }
+	}
+	g := &Game{t: t, options: o}
+	var err error
+	g.sim, err = sim.New(g.worldOptions(), o.Seed, o.OnFault)
+	g.must(err)
+	t.Cleanup(func() { g.sim.Close() })
+	return g
+}
+
+func (g *Game) worldOptions() world.Options {
+	g.t.Helper()
+	o, options := g.options, world.DefaultOptions()
 	var err error
 	if o.ConfigFile != "" {
 		options, err = config.World(o.ConfigFile)
@@ -49,13 +66,10 @@ func New(t testing.TB, o Options) *Game {
 	}
 	maps.Copy(options.Rooms, o.Rooms)
 	options.Types, options.Config.Groups = o.Types, 1
-	if o.OnFault == nil {
-		o.OnFault = func(err error) { t.Errorf("fault in game code: %v", err) }
+	if options.NeedsStore() {
+		options.Store = &g.store
 	}
-	g.sim, err = sim.New(options, o.Seed, o.OnFault)
-	g.must(err)
-	t.Cleanup(g.sim.Close)
-	return g
+	return options
 }
 
 func (g *Game) must(err error) {
@@ -117,4 +131,30 @@ func (g *Game) SaveAndRestore(roomID string) {
 		}
 	}
 	g.sim.Flush()
+}
+
+// Restart shuts the world down in good order, and starts it again on what it has saved. Any types
+// given replace the game's code, as a deploy would. Connected players join their rooms again over the next steps.
+func (g *Game) Restart(types ...room.Rules) {
+	g.t.Helper()
+	g.sim.Close()
+	g.sim.Flush()
+	g.Crash(types...)
+}
+
+// Crash is Restart with no shutdown, so that all since each room's last checkpoint is lost.
+func (g *Game) Crash(types ...room.Rules) {
+	g.t.Helper()
+	if len(types) > 0 {
+		g.options.Types = types
+	}
+	connected := slices.DeleteFunc(slices.Clone(g.players), func(p *Player) bool { return p.client.Link.Dead() })
+	g.options.Seed++
+	g.must(g.sim.Start(g.worldOptions(), g.options.Seed, g.options.OnFault))
+	for _, p := range connected {
+		// The first attempt is a resume, if the player had a seat, and is refused.
+		if p.Reconnect(); p.client.Link.Dead() {
+			p.Reconnect()
+		}
+	}
 }

@@ -1,0 +1,19 @@
+package room
+
+import "time"
+
+// arrivalTime is how long a client has to follow its seat to another node before it counts as disconnected.
+const arrivalTime = 10 * time.Second
+
+// Await stands in for Attach while a seat's client is on its way from another node. No hook runs unless it is late.
+func (d *Driver) Await(p *Player) {
+	if p.status == seated && p.expires == 0 {
+		p.due = d.r.tick + d.r.ticks(arrivalTime)
+	}
+}
+
+// Abandon stops a room that goes on elsewhere. No hook runs, and neither occupants nor the environment are told.
+func (d *Driver) Abandon(reason *Error) {
+	d.r.closeWith(reason)
+	d.r.closed = true
+}

@@ -1,0 +1,148 @@
+package room
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
+
+// Record describes the game's own data about each player: a T, which must survive encoding/json. A game has
+// one Record, and names it in each persistent [Type] that uses it. The data goes with the player from room to
+// room, and is saved in one piece with the room that the player is in.
+type Record[T any] struct {
+	// Version and Migrate are as in Type.
+	Version int
+	Migrate func(from int, old json.RawMessage) (json.RawMessage, error)
+}
+
+// AnyRecord is any *Record.
+type AnyRecord interface {
+	open(version int, data json.RawMessage) (any, error)
+	version() int
+	check() error
+}
+
+// Of returns a player's data, to read and change from the Join hook to the end of the
+// Leave hook. A new player has the zero T. It is nil in Admit, and in a room whose Type has no Record.
+func (*Record[T]) Of(p *Player) *T {
+	data, _ := p.data.(*T)
+	return data
+}
+
+// Decode returns the data that some version of the game stored, migrated to this one.
+func (rec *Record[T]) Decode(version int, data json.RawMessage) (*T, error) {
+	value := new(T)
+	if len(data) == 0 {
+		return value, nil
+	}
+	return value, decodeVersioned(data, version, rec.Version, rec.Migrate, value)
+}
+
+func (rec *Record[T]) open(version int, data json.RawMessage) (any, error) {
+	return rec.Decode(version, data)
+}
+func (rec *Record[T]) version() int { return rec.Version }
+func (*Record[T]) check() error     { return checkSavable(reflect.TypeFor[T](), map[reflect.Type]bool{}) }
+
+type migration = func(from int, old json.RawMessage) (json.RawMessage, error)
+
+func decodeVersioned(data json.RawMessage, from, to int, migrate migration, into any) (err error) {
+	switch {
+	case from > to:
+		return fmt.Errorf("it was saved by version %d of the game's code, and this is version %d", from, to)
+	case from < to && migrate == nil:
+		return fmt.Errorf("it was saved by version %d of the game's code, and version %d has no Migrate", from, to)
+	}
+	for ; from < to; from++ {
+		if data, err = migrate(from, data); err != nil {
+			return fmt.Errorf("migrate it from version %d: %w", from, err)
+		}
+	}
+	return json.Unmarshal(data, into)
+}
+
+// Load gives a reserved seat its player's record, before Seat. If it fails, the seat must be freed.
+func (d *Driver) Load(p *Player, record wire.PlayerRecord) error {
+	var err error
+	d.r.hook(func() { err = p.load(&record) })
+	d.r.settle()
+	if err != nil {
+		return problem(wire.Unreadable, "%v", d.r.fault("%w", err))
+	}
+	return nil
+}
+
+func (p *Player) load(record *wire.PlayerRecord) (err error) {
+	if kind := p.room.rules.record; kind != nil {
+		if p.data, err = kind.open(record.Version, record.Data); err != nil {
+			return fmt.Errorf("the record of player %q: %w", p.ID(), err)
+		}
+	}
+	p.record = record
+	return nil
+}
+
+// startingPose is where the player left this room, unless game code has sent it to a spawn.
+func (p *Player) startingPose() (Vec, Rotation) {
+	r := p.room
+	if p.record != nil && (!p.arrival.Transferred || p.arrival.Spawn == "") {
+		for _, place := range p.record.Places {
+			if at, _ := r.confine(Vec(place.Position)); place.Room == r.id && r.config.fits(at) {
+				return at, Rotation(place.Rotation)
+			}
+		}
+	}
+	return r.spawnPoint(p.arrival.Spawn), Rotation{}
+}
+
+// currentRecord shares nothing that the room will change.
+func (p *Player) currentRecord() (record wire.PlayerRecord, err error) {
+	record = *p.record
+	if kind := p.room.rules.record; kind != nil {
+		record.Version = kind.version()
+		if record.Data, err = wire.Marshal(p.data); err != nil {
+			err = fmt.Errorf("the record of player %q cannot be saved: %w", p.ID(), err)
+		}
+	}
+	return record, err
+}
+
+// maxPlaces is how many rooms a record keeps a pose for.
+const maxPlaces = 64
+
+// depart keeps a leaving player's record in the room until a checkpoint with it is durable. Written
+// on its own before that, it could hold an item that the room's last checkpoint still gives to another.
+func (p *Player) depart() {
+	r, record := p.room, sure(p.currentRecord())
+	if !p.Spectator() {
+		places := slices.DeleteFunc(slices.Clone(record.Places), func(place wire.Place) bool { return place.Room == r.id })
+		places = append(places, wire.Place{Room: r.id, Position: wire.Vec(p.body.position), Rotation: wire.Rotation(p.body.rotation)})
+		record.Places = places[max(0, len(places)-maxPlaces):]
+	}
+	r.departed = append(r.departed, record)
+}
+
+// Yield reports whether the room has a generation of a player's record. A player who is
+// still here with it is made to leave or, unless evict is set, is the error.
+func (d *Driver) Yield(player string, generation uint64, evict bool) (has bool, err error) {
+	r := d.r
+	if p := r.Player(player); p != nil && p.record != nil && p.record.Generation == generation {
+		if !evict {
+			return true, problem(wire.PlayerOnline, "player %q is in room %q", player, r.id)
+		}
+		d.Leave(p, problem(wire.Replaced, "the player has joined another room from elsewhere"))
+	}
+	return slices.ContainsFunc(r.departed, isRecord(player, generation)), nil
+}
+
+// Released forgets a departed player's record, which is now stored on its own.
+func (d *Driver) Released(player string, generation uint64) {
+	d.r.departed = slices.DeleteFunc(d.r.departed, isRecord(player, generation))
+}
+
+func isRecord(player string, generation uint64) func(wire.PlayerRecord) bool {
+	return func(record wire.PlayerRecord) bool { return record.Player == player && record.Generation == generation }
+}

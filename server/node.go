@@ -1,0 +1,69 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+
+	"github.com/vicinity-runtime/vicinity/internal/cluster"
+	"github.com/vicinity-runtime/vicinity/internal/ledger"
+	"github.com/vicinity-runtime/vicinity/internal/store"
+	"github.com/vicinity-runtime/vicinity/world"
+)
+
+// checkNode makes sure that other nodes can tell clients where this one is.
+func (p *plan) checkNode() error {
+	c := p.config
+	host, _, _ := net.SplitHostPort(c.Listen)
+	if c.Store.NATSURL != "" && c.Cluster.URL == "" && (host == "" || net.ParseIP(host).IsUnspecified()) {
+		return c.Locate(errors.New("must say where players reach this node, like wss://node1.example.com/ws, since listen does not"), "cluster", "url")
+	}
+	return nil
+}
+
+// openStore gives the world a store if it needs one, and a cluster if the store is shared.
+func (s *Server) openStore(o *world.Options) (err error) {
+	c, ctx := s.plan.config, context.Background()
+	if c.Store.NATSURL == "" && !o.NeedsStore() {
+		return nil
+	}
+	if s.store, err = store.Open(ctx, c.Store, s.log); err != nil {
+		return err
+	}
+	o.Store = s.store
+	if err := ledger.CheckWhole(ctx, s.store); err != nil || c.Store.NATSURL == "" {
+		return err
+	}
+	node := c.Cluster
+	node.URL = cmp.Or(node.URL, s.scheme("ws")+s.address.String()+"/ws")
+	if s.member, err = cluster.New(ctx, s.store, node, s.log); err == nil {
+		o.Cluster = s.member
+	}
+	return err
+}
+
+// servedPage admits pages that came from another node.
+func (s *Server) servedPage(origin string) bool {
+	return s.member != nil && s.member.ServedPage(origin)
+}
+
+// drain leaves the listener open, since players whose rooms have yet to move may need to resume here.
+func (s *Server) drain(ctx context.Context) {
+	s.drained.Do(func() {
+		ctx, cancel := context.WithTimeout(ctx, s.plan.config.Cluster.DrainTime)
+		defer cancel()
+		if err := s.world.Drain(ctx); err != nil {
+			s.log.Warn().Err(err).Msg("closing the rooms that are left")
+		}
+	})
+}
+
+func (s *Server) closeStore() {
+	if s.member != nil {
+		s.member.Close()
+	}
+	if s.store != nil {
+		s.store.Close()
+	}
+}
