@@ -1,5 +1,6 @@
 /** Connections in a row that may be sent on at once, so that two nodes cannot bounce a client at full speed. */
 const MAX_HOPS = 4;
+const MAX_KNOWN = 16;
 
 /** Which node of a world to connect to. */
 export class Nodes {
@@ -15,9 +16,9 @@ export class Nodes {
     this.#known = [home];
   }
 
-  /** @param {string[]} others The nodes that a welcome named. */
+  /** @param {string[]} others The nodes that a welcome named. Those named earlier stay, since they may be back. */
   welcomed(others) {
-    this.#known = [...new Set([this.#home, ...others, this.url])];
+    this.#known = [...new Set([this.#home, ...others, this.url, ...this.#known])].slice(0, MAX_KNOWN);
     this.#hops = 0;
   }
 

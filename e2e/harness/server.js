@@ -7,7 +7,7 @@ import { launch, ROOT, scratchFolder } from "./programs.js";
 const built = new Set();
 
 /** The binary stays in .tools, where go build finds it up to date the next time. */
-function build(main) {
+export function build(main) {
   const binary = join(ROOT, ".tools", "e2e", basename(main));
   if (!built.has(main)) execFileSync("go", ["build", "-buildvcs=false", "-o", binary, main], { cwd: ROOT });
   built.add(main);

@@ -131,8 +131,8 @@ export class Rig {
       random: seeded(1),
       after: (milliseconds, run) => this.later(Math.max(milliseconds, this.throttle), run),
       nextTask: setImmediate,
-      socket: () => this.sockets[this.sockets.push(new Socket(this)) - 1],
       peer: (config) => this.peers[this.peers.push(Object.assign(new Peer(this), { config })) - 1],
+      socket: (url) => this.sockets[this.sockets.push(Object.assign(new Socket(this), { url })) - 1],
       guestKey: () => ({ key: "the guest key", release() {} }),
       onPageHide: (run) => {
         this.hidePage = run;
