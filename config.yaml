@@ -63,6 +63,11 @@ cluster:
   lease: 15s        # how long a silent node keeps its rooms. The same on every node, and longer than an election in NATS
   drain_time: 20s   # how long a node that is shutting down waits for its rooms to move or finish
 
+# The dashboard, /metrics, profiles and the JSON API. docs/operations.md explains them.
+admin:
+  listen: 127.0.0.1:9090  # HOST:PORT, or off. If this default is taken, a free port is used and the log names it
+  token: ""               # at least 16 characters; needed beyond loopback. Best set in VICINITY_ADMIN_TOKEN
+
 # Other sites whose pages may connect, such as https://game.example.com, https://*.example.com or "*".
 # The server's own pages need no entry, nor do local development servers while it listens on loopback.
 origins: []

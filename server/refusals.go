@@ -10,17 +10,21 @@ import (
 
 const reportEvery = time.Minute
 
-// refusals returns every counter of a broken limit, named by its layer and cause.
-func (s *Server) refusals() map[string]uint64 {
+// refusalsByLayer returns every counter of a broken limit, by its layer and cause.
+func (s *Server) refusalsByLayer() map[string]map[string]uint64 {
 	stats := s.transport.Stats()
 	stats.Closes["webrtc_handshakes"], stats.Closes["webrtc_failed"] = stats.OffersRefused, stats.HandshakeFailures
-	all := map[string]uint64{}
-	for layer, counts := range map[string]map[string]uint64{
+	return map[string]map[string]uint64{
 		"door":      s.door.Refusals(),
 		"gateway":   s.gateway.Refusals(),
 		"transport": stats.Closes,
 		"world":     s.world.Stats().Refusals,
-	} {
+	}
+}
+
+func (s *Server) refusals() map[string]uint64 {
+	all := map[string]uint64{}
+	for layer, counts := range s.refusalsByLayer() {
 		for cause, n := range counts {
 			all[layer+"."+cause] = n
 		}

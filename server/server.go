@@ -53,6 +53,7 @@ type Server struct {
 	gateway   *gateway.Gateway
 	door      *door.Door
 	http      *http.Server
+	ops       adminSide
 
 	failed        chan error // gets what ended the HTTP server, if that was not Close
 	closing       chan struct{}
@@ -90,7 +91,11 @@ func start(p *plan, logTo io.Writer) (*Server, error) {
 		s.logQueue.close()
 		return nil, err
 	}
-	if err := s.assemble(); err != nil {
+	if err = s.listenAdmin(); err == nil {
+		err = s.assemble()
+	}
+	if err != nil {
+		s.ops.close()
 		listener.Close()
 		s.transport.Close()
 		s.closeStore()
@@ -98,6 +103,7 @@ func start(p *plan, logTo io.Writer) (*Server, error) {
 		return nil, err
 	}
 	s.announce()
+	s.startAdmin()
 	s.loops.Go(func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.log.Error().Err(err).Msg("no longer accepting connections")
@@ -174,12 +180,15 @@ func (s *Server) announce() {
 }
 
 // URL is where this machine reaches the server, such as "http://127.0.0.1:8080". Players connect to its path /ws.
-func (s *Server) URL() string {
-	addr := s.address.Addr()
+func (s *Server) URL() string { return s.scheme("http") + reachable(s.address) }
+
+// reachable turns an address that stands for every interface into one that this machine can dial.
+func reachable(address netip.AddrPort) string {
+	addr := address.Addr().Unmap()
 	if addr.IsUnspecified() {
 		addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	}
-	return s.scheme("http") + netip.AddrPortFrom(addr, s.address.Port()).String()
+	return netip.AddrPortFrom(addr, address.Port()).String()
 }
 
 // World returns the server's world, which Close closes.
@@ -219,6 +228,7 @@ func (s *Server) shutDown(ctx context.Context) {
 		s.http.Close()
 	}
 	err := s.world.Close(ctx)
+	s.ops.close()
 	s.gateway.Close()
 	s.door.Close()
 	s.closeErr = errors.Join(err, s.transport.Close())

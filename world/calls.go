@@ -27,6 +27,7 @@ const (
 	methodRemove  = "remove"
 	methodMove    = "move"
 	methodAdopt   = "adopt"
+	methodOrder   = "order"
 )
 
 // request has the fields of every method.
@@ -44,16 +45,18 @@ type request struct {
 	Type       string          `json:"type,omitempty"`
 	Filter     map[string]any  `json:"filter,omitempty"`
 	After      string          `json:"after,omitempty"`
+	Order      json.RawMessage `json:"order,omitempty"`
 	// once says that serving it twice would do harm.
 	once bool
 }
 
 type answer struct {
-	Error  *room.Error `json:"error,omitempty"`
-	Ticket string      `json:"ticket,omitempty"`
-	Match  *int        `json:"match,omitempty"`
-	Yes    bool        `json:"yes,omitempty"`
-	Rooms  []room.Info `json:"rooms,omitempty"`
+	Error  *room.Error     `json:"error,omitempty"`
+	Ticket string          `json:"ticket,omitempty"`
+	Match  *int            `json:"match,omitempty"`
+	Yes    bool            `json:"yes,omitempty"`
+	Rooms  []room.Info     `json:"rooms,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
 	from   Node
 }
 
@@ -133,6 +136,8 @@ func (w *VirtualWorld) handle(ctx context.Context, method string, q *request) (a
 	switch method {
 	case methodList:
 		return w.page(q)
+	case methodOrder:
+		return w.serveOrder(ctx, q.Order)
 	case methodAdopt:
 		return a, w.adopt(ctx, q.Room, q.Revision)
 	case methodOpen, methodRelease:

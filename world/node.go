@@ -55,6 +55,8 @@ type node struct {
 	lobby   atomic.Pointer[Lobby]
 	counts  tally.Counters
 
+	operator atomic.Pointer[operator]
+
 	startTask func(func())
 	// yield runs the other tasks of a stepped world.
 	yield func()

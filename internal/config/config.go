@@ -33,6 +33,7 @@ type Config struct {
 	Auth           auth.Config            `yaml:"auth"`
 	Store          Store                  `yaml:"store"`
 	Cluster        Cluster                `yaml:"cluster"`
+	Admin          Admin                  `yaml:"admin"`
 	Origins        []string               `yaml:"origins"`
 	TrustedProxies []string               `yaml:"trusted_proxies"`
 	Log            Log                    `yaml:"log"`
@@ -77,6 +78,7 @@ func defaults() *Config {
 		TURN:    TURN{Lifetime: defaultTURNLifetime},
 		Store:   Store{Dir: "data"},
 		Cluster: Cluster{Lease: DefaultLease, DrainTime: 20 * time.Second},
+		Admin:   Admin{Listen: AdminDefault},
 		Log:     Log{Level: "info", Format: "auto"},
 		Limits:  Limits{Door: door.DefaultLimits(), Gateway: gateway.DefaultLimits(), World: w.Limits},
 		places:  map[string]string{},
@@ -146,6 +148,7 @@ func (c *Config) validate() error {
 		under(c.Auth.Validate(), "auth"),
 		under(c.Store.check(), "store"),
 		under(c.Cluster.check(), "cluster"),
+		under(c.Admin.check(), "admin"),
 		under(originsErr, "origins"),
 		under(proxiesErr, "trusted_proxies"),
 		under(oneOf(c.Log.Level, "debug", "info", "warn", "error"), "log", "level"),

@@ -18,8 +18,10 @@ import (
 func (c *Config) Print(w io.Writer) error {
 	shown := *c
 	shown.TURN = c.TURN.redacted()
-	if shown.Auth.Secret != "" {
-		shown.Auth.Secret = auth.Redacted
+	for _, secret := range []*string{&shown.Auth.Secret, &shown.Admin.Token} {
+		if *secret != "" {
+			*secret = auth.Redacted
+		}
 	}
 	shown.Store.NATSURL = c.Store.Redacted()
 	encoder := yaml.NewEncoder(w)

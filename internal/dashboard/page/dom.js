@@ -1,0 +1,124 @@
+// Every string from the server goes into the page through here, as text and never as markup.
+
+/** @param {string} id */
+export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} id */
+export const input = (id) => /** @type {HTMLInputElement} */ (element(id));
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Leaves text that is already right alone, so that it can be selected.
+ * @param {Element} target
+ * @param {string} text
+ */
+export function write(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/**
+ * @param {string} id A definition list.
+ * @param {Record<string, string>} facts
+ */
+export function showFacts(id, facts) {
+  element(id).replaceChildren(
+    ...Object.entries(facts).map(([name, value]) => make("div", make("dt", name), make("dd", value))),
+  );
+}
+
+/** Beyond this many rows, a list says how many more there are. */
+const MAX_ROWS = 200;
+
+/** A list to pick from. Its rows keep their elements, so that a refresh takes away no click and no focus. */
+export class List {
+  #list;
+  #pick;
+  #more = make("li", make("small"));
+  /** @type {Map<string, HTMLElement>} */
+  #rows = new Map();
+
+  /**
+   * @param {string} id
+   * @param {(key: string) => void} pick
+   */
+  constructor(id, pick) {
+    this.#list = element(id);
+    this.#pick = pick;
+  }
+
+  /**
+   * @param {{ key: string, name: string, note: string }[]} all
+   * @param {string} picked
+   * @param {string} filter
+   */
+  show(all, picked, filter = "") {
+    const wanted = filter.toLowerCase();
+    const matches = all.filter(({ key, name, note }) => `${key} ${name} ${note}`.toLowerCase().includes(wanted));
+    const rows = new Map();
+    for (const { key, name, note } of matches.slice(0, MAX_ROWS)) {
+      const row = this.#rows.get(key) ?? this.#row(key);
+      const button = row.children[0];
+      button.setAttribute("aria-pressed", String(key === picked));
+      write(button.children[0], name);
+      write(button.children[1], note);
+      rows.set(key, row);
+    }
+    for (const [key, row] of this.#rows) if (!rows.has(key)) row.remove();
+    this.#rows = rows;
+    this.#more.hidden = matches.length === rows.size;
+    write(this.#more.children[0], `${matches.length - rows.size} more; use the filter`);
+    for (const [i, row] of [...rows.values(), this.#more].entries()) {
+      if (this.#list.children[i] !== row) this.#list.insertBefore(row, this.#list.children[i] ?? null);
+    }
+  }
+
+  /** @param {string} key */
+  #row(key) {
+    const button = make("button", make("bdi"), make("small"));
+    button.onclick = () => this.#pick(key);
+    return make("li", button);
+  }
+}
+
+/**
+ * Asks a question, in place of any that is open.
+ * @param {{ question: string, detail: string, verb: string, field?: "text" | "password" }} form
+ * @returns {Promise<string | undefined>} What was typed, or undefined if it was cancelled.
+ */
+export function ask({ question, detail, verb, field }) {
+  const dialog = /** @type {HTMLDialogElement} */ (element("dialog"));
+  write(element("question"), question);
+  write(element("detail"), detail);
+  write(element("confirm"), verb);
+  Object.assign(input("answer"), { value: "", type: field ?? "text", hidden: !field });
+  element("cancel").onclick = () => dialog.close();
+  dialog.returnValue = "";
+  if (!dialog.open) dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => resolve(dialog.returnValue ? input("answer").value.trim() : undefined);
+  });
+}
+
+/**
+ * Clears a canvas, and returns a context that draws in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function freshContext(canvas) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = "11px system-ui, sans-serif";
+  const style = getComputedStyle(canvas);
+  return { context, width, height, colour: (/** @type {string} */ name) => style.getPropertyValue(`--${name}`) };
+}
