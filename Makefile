@@ -73,3 +73,16 @@ fuzz:
 	@grep -roE --include='*_test.go' --exclude-dir=node_modules '^func Fuzz[A-Za-z]+' . | while IFS=': ' read -r file _ target; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s || exit 1; \
 	done
+
+.PHONY: dist test-install
+
+DIST ?= dist
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist: $(NODE_MODULES)
+	@sh deploy/dist.sh "$(DIST)" $(TARGETS)
+
+# Every way to install, and a server behind NAT, nginx and TURN, with a browser. Linux only.
+test-install: $(NODE_MODULES)
+	@sh .ci/system-packages servers
+	@sh e2e/install/run.sh
