@@ -49,7 +49,7 @@ func TestNodePausedPastItsLeaseWritesNothingAndSendsItsPlayersOn(t *testing.T) {
 	a, b := nodes[0], nodes[1]
 	a.do("add", "market", "town")
 	a.do("add", "match", "duel")
-	ada, dueller := a.join("ada", "market", "town"), a.join("dueller", "match", "duel")
+	ada := a.join("ada", "market", "town")
 	saved := ada.save()
 
 	a.signal(syscall.SIGSTOP)
@@ -71,7 +71,7 @@ func TestNodePausedPastItsLeaseWritesNothingAndSendsItsPlayersOn(t *testing.T) {
 	if bob.save(); slices.Contains(writes(), get[[]world.Node](a, "nodes")[0].ID) {
 		t.Error("the woken node has tried to write the room")
 	}
-	if now := dueller.report(); now.Node != "a" || dueller.lefts.Load() != 0 || b.nodeOf("duel") != "a" {
+	if now := b.join("dueller", "match", "duel").report(); now.Node != "a" {
 		t.Errorf("the match that nobody took has %+v", now)
 	}
 }

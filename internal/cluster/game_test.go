@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -171,13 +170,20 @@ func (g *game) routes(mux *http.ServeMux, w *world.VirtualWorld) {
 	handle := func(path string, f func(r *http.Request) (any, error)) {
 		mux.HandleFunc(path, func(out http.ResponseWriter, r *http.Request) {
 			value, err := f(r)
-			if err != nil || json.NewEncoder(out).Encode(value) != nil {
-				http.Error(out, errors.Join(err).Error(), http.StatusConflict)
+			if err == nil {
+				err = json.NewEncoder(out).Encode(value)
+			}
+			if err != nil {
+				http.Error(out, err.Error(), http.StatusConflict)
 			}
 		})
 	}
 	handle("/nodes", func(*http.Request) (any, error) { return w.Nodes(), nil })
-	handle("/stats", func(*http.Request) (any, error) { return w.Stats(), nil })
+	handle("/stats", func(*http.Request) (any, error) {
+		s := w.Stats()
+		s.Groups = nil // JSON cannot hold a histogram's last bound.
+		return s, nil
+	})
 	handle("/rooms", func(r *http.Request) (any, error) { return w.AllRooms(r.Context(), "", nil) })
 	handle("/add/{type}/{id}", func(r *http.Request) (any, error) {
 		return w.AddRoom(r.Context(), world.NewRoom{Type: r.PathValue("type"), ID: r.PathValue("id")})
