@@ -92,6 +92,7 @@ limits:
   message_size: 65536           # one command or message
   json_depth: 32                # nesting in any JSON from a client
   props_size: 8192              # one set of props, metadata, join data or create options
+  client_props_size: 1024       # of those, the props that a client sets itself, at most half; also one filter
   command_rate: 150             # per second, from one player; three seconds' worth may come at once
   command_bytes: 131072         # likewise
   backlog: 2097152              # messages that a player has not yet acknowledged

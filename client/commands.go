@@ -32,7 +32,7 @@ func (p *Player) Send(name string, data any, to Target) error {
 
 // SetProps sets props of the player's own entity, which the room's client_props must list. Nil deletes one.
 func (p *Player) SetProps(props map[string]any) error {
-	return p.command(wire.Command{Kind: wire.CommandProps}, props, func(s *seat) { maps.Copy(s.wanted, props) })
+	return p.command(wire.Command{Kind: wire.CommandProps}, props, nil)
 }
 
 // Teleport asks to jump, which the room's client_teleport must allow. An EventCorrect follows.

@@ -134,10 +134,11 @@ func (p *Player) joinAgain() {
 		return
 	}
 	j := lost.request
-	j.RoomType, j.ID, j.Create = lost.info.Type, lost.info.ID, ""
-	// Only those that the server had accepted, or else the join would be refused as well.
+	if j.RoomType, j.ID = lost.info.Type, lost.info.ID; j.Create != wire.CreateNever {
+		j.Create = wire.CreateAuto
+	}
 	props := maps.Clone(lost.ownProps)
-	maps.DeleteFunc(props, func(key string, _ json.RawMessage) bool { _, set := lost.wanted[key]; return !set })
+	maps.DeleteFunc(props, func(key string, _ json.RawMessage) bool { return !slices.Contains(lost.clientProps, key) })
 	j.Props, _ = json.Marshal(props)
 	p.ask(wire.TypeJoin, j, &call{join: j, arrived: func(_ Room, err error) {
 		// A join that a second drop cuts short is made again.
@@ -176,21 +177,17 @@ func (p *Player) joined(j wire.Joined, c *call) error {
 			ViewRadius: j.ViewRadius, MaxSpeed: j.MaxSpeed, Plane: j.Plane, Inputs: j.Movement == wire.MovementServer,
 		},
 		number: j.Seat, epoch: j.Epoch,
-		quantiser: wire.Quantiser{Precision: j.Precision, Quaternion: j.Rotation == "quaternion"},
-		wanted:    map[string]any{},
-		outbox:    outbox{requests: map[uint64]func(Message, error){}},
+		quantiser:   wire.Quantiser{Precision: j.Precision, Quaternion: j.Rotation == "quaternion"},
+		clientProps: j.ClientProps,
+		// A room that the server chose is not the client's to make again.
+		request: wire.Join{Create: wire.CreateNever, Spectate: j.Spectator},
+		outbox:  outbox{requests: map[uint64]func(Message, error){}},
 	}
 	if j.Bounds != nil {
 		s.info.Bounds = &room.Box{Min: room.Vec(j.Bounds.Min), Max: room.Vec(j.Bounds.Max)}
 	}
 	if c != nil {
 		s.request, s.arrived = c.join, c.arrived
-		var props map[string]any
-		if json.Unmarshal(c.join.Props, &props) == nil {
-			maps.Copy(s.wanted, props)
-		}
-	} else if p.moving != nil {
-		s.request.Spectate = p.moving.request.Spectate
 	}
 	p.seat, p.moving, p.rejoin = s, nil, nil
 	return nil
@@ -198,6 +195,7 @@ func (p *Player) joined(j wire.Joined, c *call) error {
 
 func (p *Player) left(l wire.Left) error {
 	if s := p.seat; s != nil && l.Epoch == s.epoch {
+		// Both are 0 when this answers a resume.
 		s.ackCommands(l.Commands)
 		p.endSeat(new(room.Error(l.Problem)))
 		switch l.Code {

@@ -30,9 +30,9 @@ type seat struct {
 	info      Room
 	number    uint64
 	quantiser wire.Quantiser
-	// request is how to get back here if the seat is lost; wanted are the props that the player has set.
-	request wire.Join
-	wanted  map[string]any
+	// request is how to get back here if the seat is lost, with the props that clientProps lists.
+	request     wire.Join
+	clientProps []string
 
 	// epoch is 0 while there is no attachment, and live is set by the attachment's first frame.
 	epoch uint64

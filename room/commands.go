@@ -123,6 +123,9 @@ func (r *Room) setClientProps(p *Player, payload wire.Payload) error {
 	if err != nil {
 		return err
 	}
+	if err := r.checkClientProps(p.body.props.values, props); err != nil {
+		return err
+	}
 	if err := p.body.props.apply(props); err != nil {
 		r.env.Refused(AsError(err).Code)
 		return err
@@ -169,4 +172,21 @@ func (r *Room) clientProps(data []byte, lenient bool) (props map[string]json.Raw
 		delete(props, key)
 	}
 	return props, nil
+}
+
+// checkClientProps keeps a client's props to a small share of its entity's. The rest stays free
+// for game code, and what one client can make every watcher receive stays near a snapshot per tick.
+func (r *Room) checkClientProps(have, patch map[string]json.RawMessage) error {
+	before, after := 0, 0
+	for _, key := range r.config.ClientProps {
+		value, changed := patch[key]
+		if !changed {
+			value = have[key]
+		}
+		before, after = before+propSize(key, have[key]), after+propSize(key, value)
+	}
+	if limit := r.limits.ClientPropsSize; after > limit && after > before {
+		return r.refuse(wire.TooLarge, "the client's props would be %d bytes, and limits.client_props_size is %d", after, limit)
+	}
+	return nil
 }

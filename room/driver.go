@@ -92,6 +92,10 @@ func newRoom(spec Spec) (*Room, error) {
 		permanent: spec.Permanent, private: spec.Private, stale: true,
 		byID: map[string]*Player{},
 	}
+	// Inputs are acknowledged by snapshots, and a client may have only a second of them outstanding.
+	if r.rules.input != nil && r.stride() > 1 && cfg.SendRate < 5 {
+		return nil, r.fault("room type %s has OnInput, so its send_rate must be at least 5", r.typeName)
+	}
 	r.state, r.rand = r.rules.newState(), rand.New(r.seed)
 	r.props.room, r.metadata.room = r, r
 	r.zones = r.ground.zones(cfg.Zones)
@@ -226,6 +230,7 @@ func (r *Room) close() {
 		r.guard(func() { r.rules.close(r) })
 	}
 	r.closed = true
+	r.reportUnhandled()
 	r.env.Closed()
 }
 

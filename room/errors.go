@@ -29,10 +29,18 @@ func AsError(err error) *Error {
 	if err == nil {
 		return nil
 	}
-	if e, ok := errors.AsType[*Error](err); ok && e != nil && e.Code != "" {
+	if e, ok := errors.AsType[*Error](err); ok && (e == nil || e.Code != "") {
 		return e
 	}
 	return &Error{Code: wire.Refused, Message: err.Error()}
+}
+
+// verdict reads an error from game code while a panic can still be caught. A nil *Error is no error.
+func verdict(err error) error {
+	if e := AsError(err); e != nil {
+		return e
+	}
+	return nil
 }
 
 // refuse counts something that a client asked for and cannot have.

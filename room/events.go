@@ -55,7 +55,7 @@ func (r *Room) Start(name string, input any) error {
 		return r.fault("job %.80q has no OnJob handler", name)
 	}
 	// Jobs of leave hooks save what would otherwise be lost, and the seats bound them.
-	if r.jobs >= maxJobs && r.closing == nil {
+	if r.jobs >= maxJobs && r.closing == nil && r.departing == nil {
 		return r.fault("job %q: the room has the limit of %d jobs running", name, maxJobs)
 	}
 	payload, err := r.encode("job "+name, input)
@@ -99,9 +99,26 @@ func (r *Room) runEvents() {
 	events := r.events
 	r.events = nil
 	for i := range events {
+		if r.closing != nil {
+			r.events = events[i:]
+			return
+		}
 		r.runEvent(&events[i])
 	}
 	r.runTimers()
+}
+
+// reportUnhandled names what a closed room will never get to. A persistent one keeps it in its checkpoint.
+func (r *Room) reportUnhandled() {
+	for _, ev := range r.events {
+		switch {
+		case r.config.Persistent:
+		case !ev.Job:
+			_ = r.fault("post %q came too late: the room has closed", ev.Name)
+		case ev.Failure != nil:
+			_ = r.fault("job %q failed after its room had closed: %w", ev.Name, ev.Failure)
+		}
+	}
 }
 
 func (r *Room) runEvent(ev *event) {

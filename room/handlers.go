@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
@@ -36,6 +37,17 @@ func register[H any](table *map[string]H, what, name string, handler H) {
 	(*table)[name] = handler
 }
 
+// decodeFromClient never leaves a handler a nil pointer, which any client could use to make it panic.
+func decodeFromClient[T any](payload wire.Payload, into *T) error {
+	if err := payload.Decode(into); err != nil {
+		return err
+	}
+	if v := reflect.ValueOf(into).Elem(); v.Kind() == reflect.Pointer && v.IsNil() {
+		return errors.New("it needs a value")
+	}
+	return nil
+}
+
 // OnCommand handles what clients send, or request, under a name. The payload is
 // decoded from JSON into a T or, if T is []byte, taken raw. An error goes back to the sender.
 func OnCommand[S, T any](t *Type[S], name string, handle func(s *S, r *Room, p *Player, command T) error) {
@@ -46,10 +58,11 @@ func OnCommand[S, T any](t *Type[S], name string, handle func(s *S, r *Room, p *
 func OnRequest[S, T, R any](t *Type[S], name string, handle func(s *S, r *Room, p *Player, request T) (R, error)) {
 	register(&t.handlers.commands, "command", name, func(p *Player, payload wire.Payload) (any, error) {
 		var request T
-		if err := payload.Decode(&request); err != nil {
+		if err := decodeFromClient(payload, &request); err != nil {
 			return nil, p.room.refuse(wire.BadCommand, "%s: %.200s", name, err)
 		}
-		return handle(t.State(p.room), p.room, p, request)
+		reply, err := handle(t.State(p.room), p.room, p, request)
+		return reply, verdict(err)
 	})
 }
 
@@ -60,7 +73,7 @@ func OnRequest[S, T, R any](t *Type[S], name string, handle func(s *S, r *Room, 
 func OnInput[S, T any](t *Type[S], apply func(s *S, r *Room, p *Player, input T)) {
 	t.handlers.input = func(p *Player, payload wire.Payload) error {
 		var input T
-		if err := payload.Decode(&input); err != nil {
+		if err := decodeFromClient(payload, &input); err != nil {
 			return p.room.refuse(wire.BadCommand, "input: %.200s", err)
 		}
 		apply(t.State(p.room), p.room, p, input)
@@ -93,7 +106,8 @@ func OnJob[S, In, Out any](t *Type[S], name string,
 			if err := payload.Decode(&in); err != nil {
 				return nil, err
 			}
-			return work(ctx, in)
+			out, err := work(ctx, in)
+			return out, verdict(err)
 		},
 		done: func(r *Room, input, output wire.Payload, failure error) error {
 			var in In

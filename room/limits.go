@@ -8,6 +8,8 @@ type Limits struct {
 	JSONDepth int `yaml:"json_depth"`
 	// PropsSize is the largest set of props, metadata, join data or create options, in bytes of JSON.
 	PropsSize int `yaml:"props_size"`
+	// ClientPropsSize is the part of an entity's props that its client may set, and the largest filter.
+	ClientPropsSize int `yaml:"client_props_size"`
 	// CommandRate and CommandBytes are per second; three seconds' worth may come at once.
 	CommandRate  int `yaml:"command_rate"`
 	CommandBytes int `yaml:"command_bytes"`
@@ -18,12 +20,13 @@ type Limits struct {
 // DefaultLimits returns limits that lie above honest use.
 func DefaultLimits() Limits {
 	return Limits{
-		MessageSize:  64 << 10,
-		JSONDepth:    32,
-		PropsSize:    8 << 10,
-		CommandRate:  150,
-		CommandBytes: 128 << 10,
-		Backlog:      2 << 20,
+		MessageSize:     64 << 10,
+		JSONDepth:       32,
+		PropsSize:       8 << 10,
+		ClientPropsSize: 1 << 10,
+		CommandRate:     150,
+		CommandBytes:    128 << 10,
+		Backlog:         2 << 20,
 	}
 }
 
@@ -33,7 +36,8 @@ func (l Limits) Validate() error {
 	// The least message size leaves room for a browser's WebRTC offer.
 	within(c, l.MessageSize, 4<<10, 1<<20, "message_size")
 	within(c, l.JSONDepth, 4, 1000, "json_depth")
-	within(c, l.PropsSize, 16, 1<<20, "props_size")
+	within(c, l.PropsSize, 32, 1<<20, "props_size")
+	within(c, l.ClientPropsSize, 16, l.PropsSize/2, "client_props_size")
 	within(c, l.CommandRate, 1, 100_000, "command_rate")
 	within(c, l.CommandBytes, (l.MessageSize+commandBurst-1)/commandBurst, 1<<28, "command_bytes")
 	within(c, l.Backlog, 4*l.MessageSize, 8<<20, "backlog")

@@ -39,7 +39,12 @@ func (m *message) reaches(p *Player) bool {
 
 // Send sends the player a message. Data is raw if it is a []byte, and JSON otherwise.
 // It fails if the data cannot be encoded or is over the message_size limit.
-func (p *Player) Send(name string, data any) error { return p.room.queue(name, data, message{to: p}) }
+func (p *Player) Send(name string, data any) error {
+	if p.status == reserved {
+		return p.room.fault("Send: player %q has no seat during Admit; send from Join", p.ID())
+	}
+	return p.room.queue(name, data, message{to: p})
+}
 
 // Broadcast sends every player a message, as Player.Send does.
 func (r *Room) Broadcast(name string, data any) error { return r.queue(name, data, message{}) }

@@ -136,7 +136,7 @@ func (p *Player) evict(reason *Error) {
 
 // Destination is where Player.Transfer sends a player.
 type Destination struct {
-	// Type is the room type. With an ID that room is joined, and created if need be; without, any room
+	// Type is the room type. No client can create a room whose ID starts with "@". With an ID that room is joined, and created if need be; without, any room
 	// of the type that has a seat and whose metadata matches Filter, or else a new one.
 	Type, ID string
 	Filter   map[string]any
@@ -152,9 +152,13 @@ type Destination struct {
 // Transfer moves the player to another room over the same connection: a seat is reserved there,
 // the player leaves here with the reason "moved", and joins there. If the other room refuses,
 // the player stays and TransferFailed runs. Until one or the other, its commands and inputs wait
-// and further calls do nothing. Client props go along if the other room allows them.
+// and further calls do nothing. Client props go along if the other room allows them. The room may
+// Close at once; a player who is then refused is in no room, and is told why. A Kick cancels the transfer.
 func (p *Player) Transfer(to Destination) error {
 	r := p.room
+	if p.status == reserved || p == r.departing {
+		return r.fault("Transfer: player %q cannot be transferred from Admit or Leave", p.ID())
+	}
 	if p.status != seated || p.transferring || p.leaving != nil || p.occupant == nil {
 		return nil
 	}

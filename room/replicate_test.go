@@ -142,9 +142,9 @@ func TestPropsComeWholeOnEnterAndThenAsChanges(t *testing.T) {
 	refused(t, lastError(t, ada), "not_allowed", `"gold"`)
 	equal(t, "props events out of view", len(events(far, client.EventProps)), 0)
 
-	must(t, ada.SetProps(map[string]any{"color": string(make([]byte, 2000))}))
+	must(t, ada.SetProps(map[string]any{"color": string(make([]byte, 200))}))
 	s.Step(1)
-	refused(t, lastError(t, ada), "too_large", "props_size")
+	refused(t, lastError(t, ada), "too_large", "client_props_size")
 }
 
 func TestHiddenIsNeverSentAndEverywhereAlwaysIs(t *testing.T) {

@@ -79,7 +79,9 @@ type Room struct {
 	spectators int                // of byID
 	leaving    []*Player
 	host       *Player
-	zones      []zone
+	// departing is the player whose leave hook is running.
+	departing *Player
+	zones     []zone
 
 	outbox    []message
 	timers    timers

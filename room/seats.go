@@ -87,8 +87,7 @@ func (r *Room) admit(p *Player) (err error) {
 	if p.props, err = r.clientProps(a.Props, a.Transferred); err != nil {
 		return err
 	}
-	if _, err = (&Props{room: r}).check(p.props); err != nil {
-		r.env.Refused(AsError(err).Code)
+	if err = r.checkClientProps(nil, p.props); err != nil {
 		return err
 	}
 	if r.rules.admit != nil {
@@ -197,7 +196,7 @@ func (r *Room) joined(p *Player, a Attachment) wire.Joined {
 		Epoch: a.Epoch, Seat: a.Seat, Resumed: a.Resumed, Commands: p.commands, Room: r.id, RoomType: r.typeName,
 		TickRate: r.tickRate, SendRate: cfg.sendRate(r.tickRate), Precision: cfg.Precision, Plane: cfg.Plane,
 		Rotation: cfg.Rotation, Movement: wire.MovementServer, ViewRadius: cfg.View.Radius, MaxSpeed: cfg.MaxSpeed,
-		Zones: map[string]wire.Box{},
+		Zones: map[string]wire.Box{}, ClientProps: cfg.ClientProps, Spectator: p.Spectator(),
 	}
 	if p.reportsPose() {
 		j.Movement = wire.MovementClient
@@ -275,9 +274,14 @@ func (r *Room) leave(p *Player, reason *Error) {
 	if p.status != seated {
 		return
 	}
-	p.leaving = reason
-	if r.rules.leave != nil {
+	if p.transferring && reason.Code == wire.RoomClosed {
+		// A room may send its players on and close at once.
+		reason = problem(wire.Moved, "the player went to another room")
+	}
+	if p.leaving = reason; r.rules.leave != nil {
+		r.departing = p
 		r.guard(func() { r.rules.leave(p, reason.Code) })
+		r.departing = nil
 	}
 	if p.record != nil {
 		r.guard(p.depart)

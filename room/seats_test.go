@@ -151,6 +151,8 @@ func TestTransferLeavesThenJoinsAndCarriesData(t *testing.T) {
 		must(t, ada.Send("spend", nil, client.Target{}))
 		s.Step(5)
 	}
+	equal(t, "each refusal closes the room that it opened", log[1:3], []string{"there close", "there close"})
+	log = slices.Delete(log, 1, 3)
 	equal(t, "hooks", log, []string{"here join ada", "here stays refused", "here spend", "here leave ada moved", "there join ada"})
 	equal(t, "client", []string{ada.Room().ID, prop(ada.Self().Props, "color")}, []string{"there", `"red"`})
 	refused(t, lastError(t, ada), "not_delivered", "moved")

@@ -109,8 +109,8 @@ func (t *Type[S]) bind() *rules {
 	return &rules{
 		handlers:   t.handlers,
 		newState:   func() any { return new(S) },
-		create:     when(t.Create != nil, func(r *Room, d Data) error { return t.Create(t.State(r), r, d) }),
-		admit:      when(t.Admit != nil, func(p *Player) error { return t.Admit(t.State(p.room), p.room, p) }),
+		create:     when(t.Create != nil, func(r *Room, d Data) error { return verdict(t.Create(t.State(r), r, d)) }),
+		admit:      when(t.Admit != nil, func(p *Player) error { return verdict(t.Admit(t.State(p.room), p.room, p)) }),
 		join:       forPlayer(t.Join),
 		disconnect: forPlayer(t.Disconnect),
 		reconnect:  forPlayer(t.Reconnect),

@@ -73,6 +73,28 @@ func TestConnectionsAreLimitedInAllAndByForwardedAddress(t *testing.T) {
 	s.admitsSoon("X-Forwarded-For", "203.0.113.1")
 }
 
+func TestHeldSeatCountsAgainstItsAddressUntilItIsResumed(t *testing.T) {
+	s := serve(t, Game{}, Options{Set: settings{"auth.guests": "true", "trusted_proxies": "127.0.0.1", "limits.connections_per_address": "1"}})
+	from := func() peer { return dial(t, s.URL(), "X-Forwarded-For", "203.0.113.1") }
+	first, key := from(), strings.Repeat("k", 16)
+	welcome, _ := first.ask(message{"type": "hello", "version": 1, "key": key})
+	wantPrefix(t, first.join("plaza"), "joined")
+	first.Close()
+	eventually(t, "the held seat keeps a new guest out", func() bool {
+		p := from()
+		defer p.Close()
+		return strings.Contains(p.hello(nil), "with the seats held for it")
+	})
+	var back peer
+	eventually(t, "its player resumes", func() bool {
+		back = from()
+		return strings.HasPrefix(back.hello(message{"key": key, "resume": message{"secret": welcome["resume"], "seat": 1}}), "welcome")
+	})
+	back.ask(message{"type": "leave", "ref": 2})
+	back.Close()
+	s.admitsSoon("X-Forwarded-For", "203.0.113.1")
+}
+
 func TestIdleConnectionsDoNotLockPlayersOut(t *testing.T) {
 	const idle, room = 500, 64
 	s := serve(t, Game{}, Options{Set: settings{"limits.connections": "2", "limits.handshakes": "64", "limits.handshake_time": "1m"}})

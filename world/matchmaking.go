@@ -2,6 +2,7 @@ package world
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -68,7 +69,11 @@ func (e *entry) answer(a *application, created bool) {
 	}
 	w.mu.Lock()
 	e.pending--
+	unwanted := created && !e.spec.Permanent && e.pending+e.info.Players+e.info.Spectators == 0
 	w.mu.Unlock()
+	if opened && err != nil && unwanted {
+		e.driver.Close(&room.Error{Code: wire.RoomClosed, Message: "the join that opened the room was refused"})
+	}
 	if err == nil {
 		a.done(&Seat{entry: e, player: p}, nil)
 		return
@@ -148,11 +153,15 @@ func (w *VirtualWorld) openingFor(t *roomType, a *room.Applicant) opening {
 	if a.Transferred {
 		o.creator = ""
 	}
-	if o.mayReopen && a.Create != wire.CreateNever {
+	// Ids are shared by all room types, so a client could otherwise take one that game code will need.
+	reserved := !a.Transferred && strings.HasPrefix(a.ID, "@")
+	if o.mayReopen && a.Create != wire.CreateNever && !reserved {
 		return o
 	}
 	o.refusal = func() error {
 		switch {
+		case reserved:
+			return w.refuse(wire.RoomNotFound, "there is no room %.80q, and only the game can create one whose id starts with @", a.ID)
 		case a.Create == wire.CreateAlways:
 			return w.refuse(wire.NotAllowed, "room type %s sets on_demand to false", a.RoomType)
 		case a.ID != "":

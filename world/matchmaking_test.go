@@ -91,3 +91,11 @@ func TestOnePlayerOpensOnlySoManyRoomsAndEmptyOnesClose(t *testing.T) {
 	l.Advance(31 * time.Second)
 	l.want(fmt.Sprint(l.World().RoomCount(), p.Join("duel", client.JoinOptions{Create: "always"})), "2 <nil>")
 }
+
+func TestRefusedJoinLeavesNoRoomBehind(t *testing.T) {
+	l := newLobby(t)
+	l.want(l.outcome("duel", client.JoinOptions{ID: "@crypt"}), "room_not_found")
+	l.want(l.outcome("duel", client.JoinOptions{Spectate: true}), "not_allowed")
+	l.want(l.outcome("duel", client.JoinOptions{Filter: map[string]any{"a": make([]int, 600)}}), "too_large")
+	l.want(fmt.Sprint(l.World().RoomCount()), "1")
+}

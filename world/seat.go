@@ -101,6 +101,10 @@ func (s *Seat) Detach(done func()) { s.tell(func(d *room.Driver) { d.Detach(s.pl
 
 // Leave frees the seat, wherever its room has gone meanwhile.
 func (s *Seat) Leave(reason *room.Error, done func()) {
+	if s.Remote() {
+		done() // The reservation runs out by itself.
+		return
+	}
 	w, gone := s.entry.world, false
 	s.tell(func(d *room.Driver) {
 		gone = s.entry.gone != nil

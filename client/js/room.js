@@ -168,21 +168,7 @@ export class Room {
    * @param {T.Patch<T.PropsOf<G>>} patch
    */
   setProps(patch) {
-    const { ownProps } = this.#seat;
-    const keys = Object.keys(patch);
-    const count = (/** @type {number} */ change) => {
-      for (const key of keys) {
-        const patches = (ownProps.get(key) ?? 0) + change;
-        if (patches > 0) ownProps.set(key, patches);
-        else ownProps.delete(key);
-      }
-    };
-    count(1);
-    const reject = (/** @type {VicinityError} */ error) => {
-      count(-1);
-      this.#seat.fail(error);
-    };
-    this.#command(Kind.props, "setProps", patch, { reject });
+    this.#command(Kind.props, "setProps", patch, { reject: (error) => this.#seat.fail(error) });
   }
 
   /**

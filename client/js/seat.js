@@ -26,7 +26,7 @@ import { View } from "./view.js";
 
 /**
  * @typedef {RoomConfig & {epoch: number, seat: unknown, resumed?: boolean, commands?: number, room: string,
- *   roomType: string}} Joined
+ *   roomType: string, clientProps?: string[], spectator?: boolean}} Joined
  */
 
 /** The protocol state behind a Room. It outlives connections, and the server's seat too if that is lost. */
@@ -42,11 +42,6 @@ export class Seat {
    * @type {Clock | undefined}
    */
   clock;
-  /**
-   * Keys of props that the client set, with how many of its patches that name them were not refused.
-   * @type {Map<string, number>}
-   */
-  ownProps;
   /**
    * Undefined while the seat has no connection.
    * @type {Reporter | undefined}
@@ -74,7 +69,6 @@ export class Seat {
     this.joined = joined;
     this.config = configOf(joined);
     this.options = options;
-    this.ownProps = new Map(Object.keys(options.props ?? {}).map((key) => [key, 1]));
     this.events = new Emitter(platform.report);
     this.messages = new Emitter(platform.report);
     this.view = new View(this.events);
@@ -168,7 +162,7 @@ export class Seat {
       roomType: this.joined.roomType,
       id: this.joined.room,
       create: this.options.create === "never" ? "never" : "auto",
-      props: Object.fromEntries(Object.entries(current).filter(([key]) => this.ownProps.has(key))),
+      props: Object.fromEntries(Object.entries(current).filter(([key]) => this.joined.clientProps?.includes(key))),
     };
   }
 

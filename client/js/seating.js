@@ -174,12 +174,15 @@ export class Seating {
       seat?.fail(lost("the player was moved while disconnected"));
       const reject = (/** @type {VicinityError} */ error) =>
         ["left", "closed"].includes(error.code) || this.#fail(error);
-      this.#take(message, {}, { resolve() {}, reject });
+      // A room that the server chose is not the client's to make again.
+      this.#take(message, { create: "never", spectate: message.spectator }, { resolve() {}, reject });
     }
   }
 
   /** @param {Control} left */
   #left({ epoch, code, message, commands = 0 }) {
+    // With no epoch it answers a resume, and does not know which commands were applied.
+    if (epoch === 0) this.close(new VicinityError(code, message));
     if (!this.seat || this.seat.joined.epoch !== epoch) return;
     if (code === "shutdown") this.seat.lose(lost("the server is shutting down"), commands);
     else this.close(new VicinityError(code, message), commands);

@@ -15,6 +15,8 @@ type census struct {
 	mu      sync.Mutex
 	total   int
 	sources map[netip.Prefix]int
+	// held counts the seats that dropped connections have left behind. Without it, one address could fill any room.
+	held map[netip.Prefix]int
 }
 
 // add takes a place, or returns the config key of the limit that forbids it and the client's error.
@@ -31,6 +33,28 @@ func (c *census) add(addr netip.Addr) (limit string, err error) {
 	c.total++
 	c.sources[source]++
 	return "", nil
+}
+
+// checkHeld is for a new login. A resume is exempt, since it takes a held seat back.
+func (c *census) checkHeld(addr netip.Addr) (limit string, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if source := sourceOf(addr); c.held[source] > 0 && c.sources[source]+c.held[source] >= c.limits.ConnectionsPerAddress && !addr.IsLoopback() {
+		return tooMany("connections_per_address", "your address, with the seats held for it,", c.limits.ConnectionsPerAddress)
+	}
+	return "", nil
+}
+
+func (c *census) hold(addr netip.Addr, change int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.held == nil {
+		c.held = map[netip.Prefix]int{}
+	}
+	source := sourceOf(addr)
+	if c.held[source] += change; c.held[source] == 0 {
+		delete(c.held, source)
+	}
 }
 
 func tooMany(key, who string, limit int) (string, error) {

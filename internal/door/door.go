@@ -177,7 +177,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		conn.Close(wire.Unauthorized, "this page's origin is not among the server's origins")
 	}
 	// A closed connection delivers nothing but Closed.
-	hooks := gateway.Hooks{Authenticate: v.authenticate, Greeted: v.endHandshake, Closed: v.closed}
+	hooks := gateway.Hooks{Authenticate: v.authenticate, Greeted: v.endHandshake, Closed: v.closed, Held: v.held}
 	if d.BadLink == nil {
 		conn.Start(d.Gateway.Accept(conn, hooks))
 		return

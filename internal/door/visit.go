@@ -54,6 +54,10 @@ func (v *visit) authenticate(hello wire.Hello) (room.Identity, error) {
 	case err != nil:
 		return room.Identity{}, err
 	}
+	if limit, err := d.census.checkHeld(v.addr); err != nil && hello.Resume == nil {
+		d.refusals.Add(limit)
+		return room.Identity{}, err
+	}
 	if limit, err := d.census.add(v.addr); err != nil {
 		d.refusals.Add(limit)
 		return room.Identity{}, err
@@ -73,4 +77,11 @@ func (v *visit) closed() {
 	if v.counted {
 		v.door.census.remove(v.addr)
 	}
+}
+
+// held may be called on any goroutine.
+func (v *visit) held() (release func()) {
+	census, addr := &v.door.census, v.addr
+	census.hold(addr, 1)
+	return func() { census.hold(addr, -1) }
 }

@@ -131,8 +131,13 @@ func (c *Connection) join(ref uint64, j wire.Join) error {
 
 func (c *Connection) checkSize(what string, v any) error {
 	data, err := wire.Marshal(v)
-	if limit := c.gateway.options.Room.PropsSize; len(data) > limit {
-		return c.gateway.refuse(wire.TooLarge, "%s is %d bytes, and limits.props_size is %d", what, len(data), limit)
+	key, limit := "props_size", c.gateway.options.Room.PropsSize
+	if what == "filter" {
+		// It can become a room's metadata, which goes into every listing.
+		key, limit = "client_props_size", c.gateway.options.Room.ClientPropsSize
+	}
+	if len(data) > limit {
+		return c.gateway.refuse(wire.TooLarge, "%s is %d bytes, and limits.%s is %d", what, len(data), key, limit)
 	}
 	return err
 }

@@ -71,7 +71,7 @@ type Conn interface {
 	Answer(offer string) (string, error)
 }
 
-// Hooks is how one connection is admitted. Greeted and Closed are optional.
+// Hooks is how one connection is admitted. Only Authenticate is needed.
 type Hooks struct {
 	// Authenticate runs on the connection's goroutine, and may block. A *room.Error keeps its
 	// code, and any other error becomes "unauthorized". An identity with no name gets the client's.
@@ -80,6 +80,8 @@ type Hooks struct {
 	Greeted func()
 	// Closed is called once, when the connection has ended.
 	Closed func()
+	// Held is called if the connection leaves a held seat behind, and release when that is resumed or freed. Neither may block.
+	Held func() (release func())
 }
 
 // Gateway serves any number of connections.
@@ -94,6 +96,7 @@ type Gateway struct {
 	sessions    map[string]*session
 	connections map[*Connection]struct{}
 	closed      bool
+	farewells   farewells
 
 	totals *totals
 }

@@ -33,6 +33,8 @@ type session struct {
 	activeSince int64
 	// sentTo is where the player went, until it has a seat here or logs in again.
 	sentTo string
+	// release ends the count of a held seat against the address that it was last connected from.
+	release func()
 }
 
 // login gives a connection to its player's session.
@@ -43,6 +45,10 @@ func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resu
 	}
 	g.mu.Lock()
 	s := g.sessions[identity.ID]
+	if last := g.farewells.find(identity.ID, resume); s == nil && last != nil {
+		s = &session{gateway: g, id: identity.ID, secret: last.pass.Secret, since: last.pass.Since, seats: last.pass.Seat}
+		g.sessions[s.id] = s
+	}
 	switch {
 	case resume != nil && !s.holds(resume.Secret):
 		g.mu.Unlock()
@@ -110,6 +116,10 @@ func (s *session) unlockAndRun(step func()) {
 
 // next ends the running step. A session with nothing left is forgotten.
 func (s *session) next() {
+	if s.release != nil && (s.conn != nil || s.seat == nil) {
+		s.release()
+		s.release = nil
+	}
 	g := s.gateway
 	g.mu.Lock()
 	if s.steps = s.steps[1:]; len(s.steps) > 0 {

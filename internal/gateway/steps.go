@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"sync/atomic"
+
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/world"
@@ -11,6 +13,13 @@ type seat struct {
 	*world.Seat
 	session *session
 	number  uint64
+	// ended is why the room has let the seat go, ahead of the step that hears of it.
+	ended atomic.Pointer[room.Error]
+}
+
+func (t *seat) endedWith(code string) bool {
+	reason := t.ended.Load()
+	return reason != nil && reason.Code == code
 }
 
 // connect makes c the session's connection, in place of any other.
@@ -31,7 +40,7 @@ func (s *session) connect(c *Connection, resume *wire.Resume) {
 		s.redirect(s.sentTo, 0)
 		done()
 	case s.seat == nil:
-		c.sendError(0, s.gateway.refuse(wire.ResumeFailed, "the seat is gone"))
+		s.explain(c, resume)
 		done()
 	default:
 		s.resume(c, resume, done)
@@ -78,6 +87,9 @@ func (s *session) drop(c *Connection, final bool) {
 		s.vacate(&room.Error{Code: wire.LeftOnPurpose, Message: "the connection was closed"}, s.next)
 		return
 	}
+	if c.hooks.Held != nil {
+		s.release = c.hooks.Held()
+	}
 	s.seat.Detach(s.next)
 }
 
@@ -111,7 +123,13 @@ func (s *session) move(a room.Applicant, ref uint64, refused func(error)) {
 			refused(err)
 			return
 		}
+		old := s.seat
 		s.vacate(&room.Error{Code: wire.Moved, Message: "the player went to another room"}, func() {
+			if a.Transferred && old.endedWith(wire.Kicked) {
+				s.remember(old)
+				reserved.Leave(old.ended.Load(), s.next)
+				return
+			}
 			if s.seats++; reserved.Remote() {
 				s.send(reserved, ref)
 			} else {
@@ -146,10 +164,12 @@ func (s *session) take(reserved *world.Seat, ref uint64) {
 // Left is called by the room, whoever began the leave.
 func (t *seat) Left(reason *room.Error) {
 	s := t.session
+	t.ended.Store(reason)
 	s.enqueue(func() {
 		if s.seat == t && reason.Code == wire.Redirected {
 			s.redirect(reason.Message, 0)
 		} else if s.seat == t {
+			s.remember(t)
 			if s.seat = nil; s.conn != nil {
 				s.conn.link.Store(nil)
 				if reason.Code == wire.Backlog {
@@ -169,6 +189,14 @@ func (t *seat) Transfer(a room.Applicant) {
 			s.next()
 			return
 		}
-		s.move(a, 0, func(err error) { t.TransferFailed(err, s.next) })
+		s.move(a, 0, func(err error) {
+			t.TransferFailed(err, func() {
+				// The room has closed behind the player, who was told that it had been moved.
+				if t.endedWith(wire.Moved) && s.conn != nil {
+					s.conn.sendError(0, err)
+				}
+				s.next()
+			})
+		})
 	})
 }

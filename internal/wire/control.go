@@ -138,22 +138,24 @@ const (
 
 // Joined starts an attachment.
 type Joined struct {
-	Epoch      uint64         `json:"epoch"`
-	Seat       uint64         `json:"seat"`
-	Resumed    bool           `json:"resumed"`
-	Commands   uint64         `json:"commands"`
-	Room       string         `json:"room"`
-	RoomType   string         `json:"roomType"`
-	TickRate   int            `json:"tickRate"`
-	SendRate   int            `json:"sendRate"`
-	Precision  float64        `json:"precision"`
-	Plane      string         `json:"plane"`
-	Rotation   string         `json:"rotation"`
-	Movement   string         `json:"movement"`
-	ViewRadius float64        `json:"viewRadius"`
-	MaxSpeed   float64        `json:"maxSpeed,omitempty"`
-	Bounds     *Box           `json:"bounds,omitempty"`
-	Zones      map[string]Box `json:"zones,omitempty"`
+	Epoch       uint64         `json:"epoch"`
+	Seat        uint64         `json:"seat"`
+	Resumed     bool           `json:"resumed"`
+	Commands    uint64         `json:"commands"`
+	Room        string         `json:"room"`
+	RoomType    string         `json:"roomType"`
+	TickRate    int            `json:"tickRate"`
+	SendRate    int            `json:"sendRate"`
+	Precision   float64        `json:"precision"`
+	Plane       string         `json:"plane"`
+	Rotation    string         `json:"rotation"`
+	Movement    string         `json:"movement"`
+	ViewRadius  float64        `json:"viewRadius"`
+	ClientProps []string       `json:"clientProps,omitempty"`
+	Spectator   bool           `json:"spectator,omitempty"`
+	MaxSpeed    float64        `json:"maxSpeed,omitempty"`
+	Bounds      *Box           `json:"bounds,omitempty"`
+	Zones       map[string]Box `json:"zones,omitempty"`
 }
 
 // Problem is the body of an error.

@@ -229,7 +229,7 @@ export class Rig {
   joined(fields) {
     const config = { tickRate: 20, sendRate: 20, precision: 0.01, plane: "xz", rotation: "euler", movement: "client" };
     const seat = { epoch: ++this.epoch, seat: 7, commands: 0, room: "r1", roomType: "plaza", viewRadius: 100 };
-    this.socket.say({ type: "joined", ...config, ...seat, ...fields });
+    this.socket.say({ type: "joined", clientProps: ["color", "hat"], ...config, ...seat, ...fields });
   }
 
   left(code, commands = 0) {
