@@ -54,7 +54,7 @@ test-browser: $(NODE_MODULES) system-packages
 test-cluster:
 	go test ./internal/cluster -count=1 -v -timeout 30m -args -full
 
-# About 12 minutes, on an otherwise idle Linux machine. `make bench BENCH=--help` lists the flags for a subset.
+# About 10 minutes, on an otherwise idle Linux machine. `make bench BENCH=--help` lists the flags for a subset.
 bench: $(NODE_MODULES)
 	@sh bench/run.sh $(BENCH)
 
