@@ -66,6 +66,8 @@ const (
 	quickTime = time.Second
 	// maxCall leaves room below NATS's limit of 1 MiB for one more post or room.
 	maxCall = 256 << 10
+	// maxResult is for the answer to an order, which comes in one piece.
+	maxResult = 1000 << 10
 )
 
 func (w *VirtualWorld) call(ctx context.Context, node, method string, q request) (a answer, err error) {
@@ -123,6 +125,9 @@ func (w *VirtualWorld) serve(method string, data []byte) []byte {
 		ctx, cancel := context.WithTimeout(w.life, w.patience())
 		defer cancel()
 		a, err = w.handle(ctx, method, &q)
+	}
+	if size := len(a.Result); size > maxResult {
+		a.Result, err = nil, room.Errorf(wire.TooLarge, "the answer is %d bytes, and %d may pass between nodes; use that node's own admin listener", size, maxResult)
 	}
 	if errors.Is(err, context.Canceled) {
 		err = retryf("the node has stopped")

@@ -10,6 +10,7 @@ import (
 	nats "github.com/nats-io/nats-server/v2/server"
 
 	"github.com/vicinity-runtime/vicinity/room"
+	"github.com/vicinity-runtime/vicinity/world"
 )
 
 type listing struct {
@@ -147,6 +148,19 @@ func TestOneNodesListenerOperatesTheWholeCluster(t *testing.T) {
 	q.hears("announcement: hello")
 	a.ok("/api/kick", fmt.Sprintf(`{"room": "one", "player": %q, "reason": "bye"}`, q.ID()))
 	q.hears("kicked: bye")
+
+	_, err = b.World().AddRoom(t.Context(), world.NewRoom{Type: "park", ID: "big"})
+	must(t, err)
+	must(t, b.World().Do(t.Context(), "big", func(r *room.Room) error {
+		for i := range 5000 {
+			r.Spawn(strings.Repeat("𝄞", 60), room.Vec{X: float64(i)})
+		}
+		return nil
+	}))
+	if _, text := a.fetch("/api/room?room=big", ""); !strings.Contains(text, "may pass between nodes") {
+		t.Errorf("an answer too large for NATS gave %.200s", text)
+	}
+	a.ok("/api/close", `{"room": "big"}`)
 
 	a.ok("/api/drain", `{"node": "b"}`)
 	// Inspections go on through the move.
