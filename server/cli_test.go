@@ -65,6 +65,31 @@ func TestListeningBeyondLoopbackNeedsGuestsTokensOrAHook(t *testing.T) {
 	}
 }
 
+func TestConfigThatMissesTheGamesRoomTypeIsFoundBeforeAnyoneJoins(t *testing.T) {
+	t.Chdir(tree(t, map[string]string{
+		"fleeting.yaml": "rooms:\n  arena: {max_players: 4}",
+		"saved.yaml":    "rooms: {arena: {persistent: true}, arena2: {max_players: 4}}",
+		"typo.yaml":     "rooms: {arenas: {max_players: 4}, lobby: {max_players: 4}}",
+	}))
+	plain, recorded := arena(room.Type[struct{}]{}), arena(room.Type[struct{}]{Record: &room.Record[int]{}})
+	const must = "rooms.arena.persistent: must be true, since this room type has a Record"
+	for _, c := range []struct {
+		game Game
+		line string
+		exit int
+		want string
+	}{
+		{recorded, "serve --config fleeting.yaml", exitMistake, "fleeting.yaml:2: " + must + "\n"},
+		{recorded, "check", exitMistake, must + "; no config file was read\n"},
+		{recorded, "check --config saved.yaml", 0, ""},
+		{plain, "check --config typo.yaml", 0, "warning: rooms.arenas has no Go code, and arena has no settings; did you mean rooms.arena?\n"},
+	} {
+		if exit, _, errs := command(t, c.game, nil, strings.Fields(c.line)...); exit != c.exit || errs != c.want {
+			t.Errorf("%s: exit %d, %q", c.line, exit, errs)
+		}
+	}
+}
+
 func TestNoCommandPrintsHelp(t *testing.T) {
 	if exit, out, errs := command(t, Game{}, nil); exit != 0 || !strings.Contains(out, "serve") || errs != "" {
 		t.Errorf("exit %d, %q, %q", exit, out, errs)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -37,18 +38,39 @@ func newPlan(g Game, sources config.Sources) (*plan, error) {
 	}
 	p := &plan{game: g, config: c, world: c.WorldOptions(), warnings: c.Warnings}
 	p.world.Types = g.Rooms
-	for _, step := range []func() error{p.checkTLS, p.choosePage, p.checkIdentity, p.checkNode} {
+	for _, step := range []func() error{p.checkTLS, p.choosePage, p.checkIdentity, p.checkNode, p.checkRooms} {
 		if err := step(); err != nil {
 			return nil, err
 		}
-	}
-	if len(c.Rooms)+len(g.Rooms) == 0 {
-		p.warn("there are no room types, so nobody can join; add one under rooms")
 	}
 	return p, nil
 }
 
 func (p *plan) warn(text string) { p.warnings = append(p.warnings, text) }
+
+// checkRooms finds where the config misses the game's Go code, which would otherwise show only when someone joins.
+func (p *plan) checkRooms() error {
+	c := p.config
+	if len(c.Rooms)+len(p.game.Rooms) == 0 {
+		p.warn("there are no room types, so nobody can join; add one under rooms")
+	}
+	var coded []string
+	for _, rules := range p.game.Rooms {
+		name := rules.TypeName()
+		coded = append(coded, name)
+		// Rules is a *room.Type of a state that is not known here.
+		if reflect.Indirect(reflect.ValueOf(rules)).FieldByName("Record").IsZero() || c.Rooms[name].Persistent {
+			continue
+		}
+		problem := "must be true, since this room type has a Record"
+		if c.File == "" {
+			problem += "; no config file was read"
+		}
+		return c.Locate(errors.New(problem), "rooms", name, "persistent")
+	}
+	p.warnings = append(p.warnings, c.MisspeltRooms(coded)...)
+	return nil
+}
 
 func (p *plan) choosePage() error {
 	c := p.config

@@ -2,6 +2,8 @@ package config
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,6 +61,20 @@ func (c *Config) Locate(err error, key ...string) error {
 		located.Key = e.Key[:3]
 	}
 	return located
+}
+
+// MisspeltRooms warns of each plain room type that looks meant for one of the Go types that have no settings.
+func (c *Config) MisspeltRooms(coded []string) (warnings []string) {
+	unset := slices.DeleteFunc(slices.Clone(coded), func(name string) bool {
+		_, set := c.Rooms[name]
+		return set
+	})
+	for _, name := range slices.Sorted(maps.Keys(c.Rooms)) {
+		if meant := nearest(name, unset); meant != "" && !slices.Contains(coded, name) {
+			warnings = append(warnings, fmt.Sprintf("rooms.%s has no Go code, and %s has no settings; did you mean rooms.%[2]s?", name, meant))
+		}
+	}
+	return warnings
 }
 
 // nearest returns the name that a mistyped one most likely meant, or "".
