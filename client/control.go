@@ -101,6 +101,9 @@ func (p *Player) applyControl(data []byte) error {
 	case wire.TypeError:
 		err = decode(data, func(e wire.Problem) error { return p.refused(new(room.Error(e)), c) })
 	default:
+		if pong := (wire.Pong{}); head.Type == wire.TypePong && json.Unmarshal(data, &pong) == nil {
+			p.learn(pong.Nodes)
+		}
 		if c != nil && c.answered != nil {
 			c.answered(data, nil)
 		} else if c != nil {
@@ -122,7 +125,8 @@ func decode[T any](data []byte, use func(T) error) error {
 }
 
 func (p *Player) welcomed(w wire.Welcome) error {
-	p.welcome, p.welcomedBy, p.hops = w, p.url, 0
+	p.welcome, p.hops = w, 0
+	p.learn(append(w.Nodes, p.url))
 	p.setState(Connected, nil)
 	p.joinAgain()
 	return nil

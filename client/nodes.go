@@ -16,15 +16,33 @@ type route struct {
 	// following is a join that was answered by a redirect, and waits for its seat at the other node.
 	following *call
 	// url is the last one dialled, and shun says that another should be tried.
-	url        string
-	welcomedBy string
-	shun       bool
+	url  string
+	shun bool
+	// known are the nodes heard of, the latest first. One that has gone may be back.
+	known []string
 	// hops counts the connections in a row that were sent on without a welcome.
 	hops int
 }
 
 // maxHops is where following at once stops, so that two nodes cannot bounce a client at full speed.
 const maxHops = 4
+
+const maxKnown = 16
+
+func (r *route) learn(urls []string) {
+	if len(urls) > 0 {
+		r.known = distinct(slices.Concat(urls, r.known))
+	}
+}
+
+func distinct(urls []string) (kept []string) {
+	for _, url := range urls {
+		if url != "" && len(kept) < maxKnown && !slices.Contains(kept, url) {
+			kept = append(kept, url)
+		}
+	}
+	return kept
+}
 
 func (p *Player) redirected(r wire.Redirect, c *call) error {
 	if !strings.HasPrefix(r.URL, "ws://") && !strings.HasPrefix(r.URL, "wss://") || c != nil && c.arrived == nil {
@@ -67,11 +85,7 @@ func (d *Driver) NextURL(home string) (url string, atOnce bool) {
 	case d.url == "":
 		d.url = home
 	case d.shun:
-		others := slices.DeleteFunc(slices.Clone(d.welcome.Nodes), func(url string) bool { return url == home })
-		known := append([]string{home}, others...)
-		if d.welcomedBy != "" && !slices.Contains(known, d.welcomedBy) {
-			known = append(known, d.welcomedBy)
-		}
+		known := distinct(append([]string{home}, d.known...))
 		d.url = known[(slices.Index(known, d.url)+1)%len(known)]
 	}
 	d.redirect, d.shun = "", false

@@ -107,18 +107,15 @@ func (s *saved) keepLasting() {
 	}
 }
 
-// Reopen makes a room from a checkpoint. Any players in it were there when its process died, and now leave.
+// Reopen makes a room from a checkpoint. Any players in it were there when its process died. They
+// leave at the next call of Do or Step, so that a room which then closes can be saved like any other.
 func Reopen(spec Spec, data []byte) (*Driver, error) {
 	d, err := restoreFrom(spec, data, false)
 	if err != nil {
 		return nil, err
 	}
-	r := d.r
-	for _, p := range slices.Backward(r.players) {
+	for _, p := range slices.Backward(d.r.players) {
 		p.evict(problem(wire.Crashed, "the room's server stopped without warning"))
-	}
-	if r.settle(); r.closed {
-		return nil, r.closing
 	}
 	return d, nil
 }

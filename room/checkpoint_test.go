@@ -239,6 +239,19 @@ func TestOldStateIsMigratedAndNewerStateIsRefusedAndKept(t *testing.T) {
 	equal(t, "hooks", g.log("here")[7:], []string{"leave left", "restore false", "join 400"})
 }
 
+func TestRoomThatClosesWhenItsStalePlayersLeaveStillReleasesThem(t *testing.T) {
+	g := newTown(t)
+	ada := g.enter("ada", "here")
+	g.pay("here", "ada", 5)
+	g.save("here")
+	ada.Disconnect()
+	g.typ.Leave = func(_ *state, r *room.Room, _ *room.Player, _ string) { r.Close("the game is over") }
+	g.Crash()
+	got, err := world.ReadRecord(t.Context(), g.World(), g.bag, "ada")
+	must(t, err)
+	equal(t, "coins and rooms", []int{got.Coins, g.World().RoomCount()}, []int{5, 0})
+}
+
 func TestPanicKeepsTheLastCheckpoint(t *testing.T) {
 	g := newTown(t)
 	ada := g.enter("ada", "here")

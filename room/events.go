@@ -20,7 +20,8 @@ type event struct {
 
 // Post runs the OnEvent handler of a name in another room, on that room's next tick. Posts from one room
 // to another keep their order. It fails if there is no such room or its group is swamped; a post
-// that the room then cannot take, because it has closed or has 4,096 waiting, is logged.
+// that the room then cannot take, because it has closed or has 4,096 waiting, is logged. In a cluster every post
+// goes through a queue, so it may take a tick longer, and a room that does not exist is only logged.
 func (r *Room) Post(roomID, name string, data any) error {
 	payload, err := r.encode("post "+name, data)
 	if err != nil {

@@ -34,13 +34,15 @@ func restoreFrom(spec Spec, data []byte, moved bool) (*Driver, error) {
 			r.rules.restore(r, moved)
 		}
 	})
-	if r.closing != nil {
+	if r.closing != nil && (moved || r.failed) {
 		err = r.closing
 	}
 	if err != nil {
 		return nil, fmt.Errorf("saved room %q: %w", spec.ID, err)
 	}
-	r.settle()
+	if moved {
+		r.settle()
+	}
 	return &Driver{r}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"path/filepath"
 
 	"github.com/vicinity-runtime/vicinity/internal/cluster"
 	"github.com/vicinity-runtime/vicinity/internal/ledger"
@@ -12,9 +13,13 @@ import (
 	"github.com/vicinity-runtime/vicinity/world"
 )
 
-// checkNode makes sure that other nodes can tell clients where this one is.
+// checkNode makes sure that the store is not public, and that other nodes can tell clients where this one is.
 func (p *plan) checkNode() error {
 	c := p.config
+	within, err := filepath.Rel(c.Static, c.Store.Dir)
+	if c.Static != "" && c.Store.NATSURL == "" && p.world.NeedsStore() && err == nil && filepath.IsLocal(within) {
+		return c.Locate(errors.New("lies inside static, so anyone could download the saved world"), "store", "dir")
+	}
 	host, _, _ := net.SplitHostPort(c.Listen)
 	if c.Store.NATSURL != "" && c.Cluster.URL == "" && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		return c.Locate(errors.New("must say where players reach this node, like wss://node1.example.com/ws, since listen does not"), "cluster", "url")

@@ -158,6 +158,11 @@ func (w *VirtualWorld) handle(ctx context.Context, method string, q *request) (a
 }
 
 func (w *VirtualWorld) serveSaved(ctx context.Context, method string, q *request) error {
+	if method == methodRelease {
+		if needed, err := w.stillHeld(ctx, q); !needed {
+			return err
+		}
+	}
 	e, err := w.reopen(ctx, q.Room)
 	switch {
 	case method == methodOpen:

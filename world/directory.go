@@ -173,6 +173,8 @@ func (e *entry) open() error {
 	e.seats = map[string]*Seat{}
 	e.group.Add(e.spec.ID, e)
 	e.world.log.Debug().Str("room", e.spec.ID).Str("type", e.spec.Rules.TypeName()).Msg("room opened")
+	// A reopened room lets its stale players go now. If that closes it, whoever asks next is told so.
+	_ = e.driver.Do(func(*room.Room) error { return nil })
 	return nil
 }
 

@@ -23,20 +23,20 @@ type Lobby interface {
 	Dismiss(pass wire.Pass, reason *room.Error, done func())
 }
 
-// Nodeway is what a Lobby needs of the other nodes. It is plumbing.
-type Nodeway struct{ w *VirtualWorld }
+// OtherNodes is what a Lobby needs of the other nodes. It is plumbing.
+type OtherNodes struct{ w *VirtualWorld }
 
 // SetLobby lets other nodes send players here. It is plumbing, and returns nil if the world is no cluster.
-func (w *VirtualWorld) SetLobby(l Lobby) *Nodeway {
+func (w *VirtualWorld) SetLobby(l Lobby) *OtherNodes {
 	if w.cluster == nil {
 		return nil
 	}
 	w.lobby.Store(&l)
-	return &Nodeway{w}
+	return &OtherNodes{w}
 }
 
 // Locate waits to hear at which URL a player can resume, if at any.
-func (n *Nodeway) Locate(pass wire.Pass) string {
+func (n *OtherNodes) Locate(pass wire.Pass) string {
 	for _, a := range n.w.askAll(n.w.life, methodHolds, request{Pass: pass}) {
 		if a.Yes {
 			n.w.counts.Add("redirects")
@@ -47,7 +47,7 @@ func (n *Nodeway) Locate(pass wire.Pass) string {
 }
 
 // LogIn ends a player's earlier logins on other nodes. done is told if there is a later one.
-func (n *Nodeway) LogIn(pass wire.Pass, done func(superseded bool)) {
+func (n *OtherNodes) LogIn(pass wire.Pass, done func(superseded bool)) {
 	n.w.startTask(func() {
 		superseded := false
 		for _, a := range n.w.askAll(n.w.life, methodEvict, request{Pass: pass}) {
@@ -58,7 +58,7 @@ func (n *Nodeway) LogIn(pass wire.Pass, done func(superseded bool)) {
 }
 
 // URLs returns some of the nodes that a client could use instead of this one.
-func (n *Nodeway) URLs() (urls []string) {
+func (n *OtherNodes) URLs() (urls []string) {
 	const most = 8
 	for _, peer := range n.w.peers() {
 		if len(urls) < most {

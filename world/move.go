@@ -36,9 +36,14 @@ func (w *VirtualWorld) Drain(ctx context.Context) error {
 	defer tasks.Wait()
 	defer cancel()
 	begun := map[*entry]bool{}
-	for {
+	// A node that is changing NATS servers is silent for a moment, which must not end the games that it could take.
+	const grace = 2 * time.Second
+	for lastFound := (time.Time{}); ; {
 		rooms := w.entries()
-		if _, found := w.leastLoaded(0); len(rooms) == 0 || !found {
+		if _, found := w.leastLoaded(0); found {
+			lastFound = time.Now()
+		}
+		if len(rooms) == 0 || time.Since(lastFound) > grace {
 			return nil
 		}
 		for _, e := range rooms {

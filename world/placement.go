@@ -13,7 +13,10 @@ import (
 var errNotOpen = errors.New("the room is not open on this node")
 
 // place is Reserve in a world with a store.
-func (w *VirtualWorld) place(ctx context.Context, a room.Applicant) (*Seat, error) {
+func (w *VirtualWorld) place(ctx context.Context, a room.Applicant) (seat *Seat, err error) {
+	defer w.hideCause(&err)
+	// unanswered says that an earlier attempt may have left a reservation, which will expire.
+	unanswered := false
 	return insist(ctx, w, func() (*Seat, error) {
 		n, err := w.nodeFor(ctx, &a)
 		if err != nil {
@@ -23,8 +26,8 @@ func (w *VirtualWorld) place(ctx context.Context, a room.Applicant) (*Seat, erro
 			return w.reserveHere(ctx, a)
 		}
 		r, err := w.call(ctx, n.ID, methodReserve, request{Applicant: &a})
-		if is(err, wire.AlreadyJoined) || is(err, wire.Shutdown) {
-			// A client's own room is never remote, so that is a seat on its way out.
+		unanswered = unanswered || is(err, codeRetry)
+		if is(err, wire.AlreadyJoined) && unanswered || is(err, wire.Shutdown) {
 			return nil, retryf("%s", room.AsError(err).Message)
 		}
 		if err != nil {

@@ -115,8 +115,9 @@ func (w *VirtualWorld) freeRecord(ctx context.Context, player string, evict bool
 }
 
 // acquire makes the room the holder of a record. The caller ends the acquiring, on the group's goroutine.
-func (e *entry) acquire(ctx context.Context, player string) (wire.PlayerRecord, error) {
+func (e *entry) acquire(ctx context.Context, player string) (_ wire.PlayerRecord, err error) {
 	w := e.world
+	defer w.hideCause(&err)
 	return insist(ctx, w, func() (wire.PlayerRecord, error) {
 		e.setAcquiring(player, 0)
 		doc, record, err := w.freeRecord(ctx, player, true)
@@ -142,6 +143,21 @@ func (e *entry) setAcquiring(player string, generation uint64) {
 	if k.acquiring[player] = generation; generation == 0 {
 		delete(k.acquiring, player)
 	}
+}
+
+// stillHeld keeps a room from being reopened for a record that it has released while closing.
+func (w *VirtualWorld) stillHeld(ctx context.Context, q *request) (bool, error) {
+	w.mu.Lock()
+	open, closing := w.rooms[q.Room] != nil, w.closing[q.Room]
+	w.mu.Unlock()
+	switch {
+	case open:
+		return true, nil
+	case closing:
+		return false, retryf("room %q is closing", q.Room)
+	}
+	doc, err := ledger.ReadPlayer(ctx, w.store, q.Pass.Player)
+	return err == nil && doc.Head.Holder == q.Room && doc.Head.Generation == q.Generation, storeError(err)
 }
 
 // release gives back a record that names this room as its holder.

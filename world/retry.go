@@ -56,6 +56,14 @@ func insist[T any](ctx context.Context, w *VirtualWorld, try func() (T, error)) 
 	}
 }
 
+// hideCause keeps what NATS says, which may name files and hosts, in the log and away from players.
+func (w *VirtualWorld) hideCause(err *error) {
+	if is(*err, wire.RoomUnavailable) {
+		w.faults.Warn().Err(*err).Msg("a join was given up")
+		*err = room.Errorf(wire.RoomUnavailable, "the room or the store cannot be reached now; the server's log has the cause")
+	}
+}
+
 // pause reports whether there is still a reason to go on.
 func (w *VirtualWorld) pause(ctx context.Context, d time.Duration) bool {
 	if w.yield != nil {

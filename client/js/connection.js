@@ -14,6 +14,7 @@ import { VicinityError } from "./errors.js";
  * @property {() => Promise<object>} hello The fields of the hello.
  * @property {(welcome: Control & {player: Player}) => void} welcome
  * @property {(message: Control) => void} control One that answers no request.
+ * @property {(urls: string[]) => void} nodes
  * @property {(url: string, join: Answer | undefined) => void} redirect Called just before `ended`.
  * @property {(bytes: Uint8Array) => void} frame
  * @property {(bytes: Uint8Array) => void} datagram
@@ -204,6 +205,7 @@ export class Connection {
 
   /** @param {Control} message */
   #control(message) {
+    if (message.type === "pong" && message.nodes) this.#host.nodes(message.nodes);
     const answer = this.#requests.get(message.ref ?? 0);
     if (answer && ANSWERS.includes(message.type)) {
       this.#requests.delete(message.ref ?? 0);

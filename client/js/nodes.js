@@ -16,8 +16,8 @@ export class Nodes {
     this.#known = [home];
   }
 
-  /** @param {string[]} others The nodes that a welcome named. Those named earlier stay, since they may be back. */
-  welcomed(others) {
+  /** @param {string[]} others The nodes that the server has named. Those named earlier stay, since they may be back. */
+  learn(others) {
     this.#known = [...new Set([this.#home, ...others, this.url, ...this.#known])].slice(0, MAX_KNOWN);
     this.#hops = 0;
   }

@@ -165,6 +165,7 @@ export class Session {
       hello: () => this.#hello(),
       welcome: (welcome) => this.#welcome(welcome),
       control: (message) => this.seating.control(message),
+      nodes: (urls) => this.#nodes.learn(urls),
       redirect: (url, join) => {
         this.#hopping = this.#nodes.redirected(url);
         if (join) this.seating.follow(join);
@@ -199,7 +200,7 @@ export class Session {
   #welcome({ player, resume, maxMessage, nodes = [] }) {
     const announced = this.state === "connected" && this.#hopped;
     this.#hopped = false;
-    this.#nodes.welcomed(nodes);
+    this.#nodes.learn(nodes);
     this.player = player;
     this.maxMessage = maxMessage;
     this.state = "connected";

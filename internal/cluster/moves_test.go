@@ -136,4 +136,12 @@ func TestRoomThatCannotBeSavedIsLeftToFinish(t *testing.T) {
 	if nodes[1].wait(); nodes[1].cmd.ProcessState.Success() {
 		t.Error("a second signal must force the exit")
 	}
+
+	r.env = append(r.env, "VICINITY_CLUSTER_DRAIN_TIME=300ms")
+	hasty := r.node("hasty", 1)
+	hasty.do("add", "unsavable", "endless")
+	hasty.join("stayer", "unsavable", "endless")
+	if hasty.stop(); !strings.Contains(hasty.log.String(), "1 rooms were neither moved nor finished") {
+		t.Error("the deadline was not reported")
+	}
 }

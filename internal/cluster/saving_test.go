@@ -188,3 +188,26 @@ func TestFullDiskIsReportedAndRetriedWhilePlayGoesOn(t *testing.T) {
 		t.Errorf("%+v", record)
 	}
 }
+
+func TestStoreIsNotOpenedUnlessARoomTypeIsPersistent(t *testing.T) {
+	r := newRig(t, 0)
+	r.write("config.yaml", "rooms: {match: {}}")
+	r.node("a", 1).join("ada", "match", "duel").report()
+	if _, err := os.Stat(filepath.Join(r.dir, "data")); err == nil {
+		t.Error("it has made a folder")
+	}
+}
+
+func TestOnlyNodeSavesOnShutdown(t *testing.T) {
+	r := newRig(t, 1)
+	r.write("config.yaml", fmt.Sprintf(settings, "1h"))
+	r.env = append(r.env, "VICINITY_CLUSTER_DRAIN_TIME=1h")
+	node := r.node("a", 1)
+	ada := node.join("ada", "market", "town")
+	must(t, ada.request("count", false, nil))
+	node.stop()
+	node.restart(1)
+	if now := ada.reportOnce("the rejoin", func(report) bool { return true }); now.Purse.Count1 != 1 || now.State.Leaves != 1 {
+		t.Errorf("%+v", now)
+	}
+}

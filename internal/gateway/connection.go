@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -30,6 +31,9 @@ type Connection struct {
 	ended atomic.Bool
 	// epoch belongs to the session's steps.
 	epoch uint64
+	// nodes is what the client was last told of other nodes, and nodesAt when they were last looked up.
+	nodes   []string
+	nodesAt time.Time
 
 	control, offers, commands, datagrams, excess *rate.Limiter
 }

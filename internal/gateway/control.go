@@ -57,7 +57,7 @@ func (c *Connection) dispatch(head wire.Head, p []byte) error {
 	case wire.TypeLeave:
 		return s.request(func() { s.leave(c, head.Ref) })
 	case wire.TypePing:
-		c.send(wire.TypePong, head.Ref, nil)
+		c.send(wire.TypePong, head.Ref, wire.Pong{Nodes: c.freshNodes()})
 		return nil
 	}
 	return g.refuse(wire.BadMessage, "there is no control message of type %.40q", head.Type)

@@ -89,7 +89,7 @@ type Gateway struct {
 	options  Options
 	refusals tally.Counters
 	// others is nil unless the world has many nodes.
-	others *world.Nodeway
+	others *world.OtherNodes
 
 	// mu guards these, and every session's queue and login.
 	mu          sync.Mutex

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"crypto/subtle"
+	"slices"
+	"time"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -29,6 +31,20 @@ func (c *Connection) redirect(url string, ref uint64) error {
 		c.send(wire.TypeRedirect, ref, wire.Redirect{URL: url})
 	}
 	return room.Errorf(wire.Redirected, "the seat is on another node")
+}
+
+// freshNodes returns the other nodes if the client has yet to hear of them. It runs on the connection's goroutine.
+func (c *Connection) freshNodes() []string {
+	const interval = 5 * time.Second
+	g := c.gateway
+	if g.others == nil || g.options.Now().Sub(c.nodesAt) < interval {
+		return nil
+	}
+	told := c.nodes
+	if c.nodes, c.nodesAt = g.others.URLs(), g.options.Now(); slices.Equal(told, c.nodes) {
+		return nil
+	}
+	return c.nodes
 }
 
 // sendOn answers a resume whose secret is not known here. It runs on the connection's goroutine.

@@ -39,10 +39,7 @@ type session struct {
 
 // login gives a connection to its player's session.
 func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resume) error {
-	var nodes []string
-	if g.others != nil {
-		nodes = g.others.URLs()
-	}
+	nodes := c.freshNodes()
 	g.mu.Lock()
 	s := g.sessions[identity.ID]
 	if last := g.farewells.find(identity.ID, resume); s == nil && last != nil {

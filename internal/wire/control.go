@@ -86,6 +86,11 @@ type Welcome struct {
 	Nodes []string `json:"nodes,omitempty"`
 }
 
+// Pong answers a ping. It has Nodes, as in Welcome, when they have changed.
+type Pong struct {
+	Nodes []string `json:"nodes,omitempty"`
+}
+
 // Redirect tells a client to resume at another node.
 type Redirect struct {
 	URL string `json:"url"`

@@ -37,7 +37,8 @@ test("a room that moves is resumed there, with the commands that had not been ap
 });
 
 test("when its node is gone, a client tries the others in turn", async () => {
-  const rig = await Rig.seated(undefined, { welcome: { nodes: ["ws://b/ws", "ws://c/ws"] } });
+  const rig = await Rig.seated(undefined, { welcome: { nodes: ["ws://c/ws"] } });
+  rig.socket.say({ type: "pong", nodes: ["ws://b/ws"] });
   const tried = [];
   for (let attempt = 0; attempt < 4; attempt++) {
     rig.socket.drop();
