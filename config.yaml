@@ -60,7 +60,7 @@ store:
 cluster:
   url: ""           # where players reach this very node, like wss://node1.example.com/ws. Unset: from listen
   name: ""          # in logs and listings. Unset: the host and port of url
-  lease: 15s        # how long a silent node keeps its rooms. The same on every node, and longer than an election in NATS
+  lease: 15s        # how long a silent node keeps its rooms. Longer than an election in NATS; the first node sets it for all
   drain_time: 20s   # how long a node that is shutting down waits for its rooms to move or finish
 
 # The dashboard, /metrics, profiles and the JSON API. docs/operations.md explains them.

@@ -107,8 +107,8 @@ func (s *saved) keepLasting() {
 	}
 }
 
-// Reopen makes a room from a checkpoint. Any players in it were there when its process died. They
-// leave at the next call of Do or Step, so that a room which then closes can be saved like any other.
+// Reopen makes a room from a checkpoint. It is plumbing. Any players in it were there when its process died.
+// They leave at the next call of Do or Step, so that a room which then closes can be saved like any other.
 func Reopen(spec Spec, data []byte) (*Driver, error) {
 	d, err := restoreFrom(spec, data, false)
 	if err != nil {

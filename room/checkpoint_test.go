@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -250,6 +251,39 @@ func TestRoomThatClosesWhenItsStalePlayersLeaveStillReleasesThem(t *testing.T) {
 	got, err := world.ReadRecord(t.Context(), g.World(), g.bag, "ada")
 	must(t, err)
 	equal(t, "coins and rooms", []int{got.Coins, g.World().RoomCount()}, []int{5, 0})
+}
+
+func TestAddedRoomOutlastsAPanicAndAStateThatCannotBeEncoded(t *testing.T) {
+	type gauge struct{ Level float64 }
+	typ, config := &room.Type[gauge]{Name: "gauge"}, room.DefaultConfig()
+	config.Persistent, config.OnDemand = true, false
+	g := roomtest.New(t, roomtest.Options{Types: []room.Rules{typ}, Rooms: map[string]room.Config{"gauge": config}, OnFault: func(error) {}})
+	_, err := g.World().AddRoom(t.Context(), world.NewRoom{Type: "gauge", ID: "here"})
+	must(t, err)
+	ada := g.Join("ada", "gauge")
+	g.Step(2)
+	for _, spoil := range []func(*gauge){func(*gauge) { panic("oops") }, func(s *gauge) { s.Level = math.NaN() }} {
+		_ = g.World().Do(t.Context(), "here", func(r *room.Room) error {
+			spoil(typ.State(r))
+			return nil
+		})
+		g.Until("the room to fail", func() bool { return ada.Room().ID == "" })
+		must(t, ada.Join("gauge", client.JoinOptions{ID: "here"}))
+		g.Do("here", func(r *room.Room) { equal(t, "level", typ.State(r).Level, 0) })
+	}
+}
+
+func TestPlayersComeBackToARoomThatOnlyATransferOpens(t *testing.T) {
+	config := room.DefaultConfig()
+	config.Persistent, config.OnDemand, config.Start = true, false, []string{"street"}
+	g := roomtest.New(t, roomtest.Options{Rooms: map[string]room.Config{"town": config}})
+	ada := g.Join("ada", "town")
+	g.Do("street", func(r *room.Room) { r.Player("ada").Transfer(room.Destination{Type: "town", ID: "house"}) })
+	home := func() bool { return ada.Room().ID == "house" }
+	g.Until("the transfer", home)
+	g.Restart()
+	equal(t, "in the house during the restart", home(), false)
+	g.Until("the way back", home)
 }
 
 func TestPanicKeepsTheLastCheckpoint(t *testing.T) {

@@ -1,6 +1,10 @@
 package room
 
-import "time"
+import (
+	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
+)
 
 // arrivalTime is how long a client has to follow its seat to another node before it counts as disconnected.
 const arrivalTime = 10 * time.Second
@@ -16,4 +20,9 @@ func (d *Driver) Await(p *Player) {
 func (d *Driver) Abandon(reason *Error) {
 	d.r.closeWith(reason)
 	d.r.closed = true
+}
+
+// Interrupted reports whether the room was closed by a shutdown or a failure, and not because it was over.
+func (d *Driver) Interrupted() bool {
+	return d.r.closing != nil && (d.r.closing.Code == wire.Shutdown || d.r.closing.Code == wire.RoomFailed)
 }

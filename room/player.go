@@ -179,7 +179,11 @@ func (p *Player) Transfer(to Destination) error {
 		return r.fault("Transfer: the data is %d bytes, and limits.message_size is %d", size, r.limits.MessageSize)
 	}
 	p.transferring = true
-	p.occupant.Transfer(Applicant{Identity: p.arrival.Identity, Join: join, Transferred: true, Carried: carried})
+	a := Applicant{Identity: p.arrival.Identity, Join: join, Transferred: true, Carried: carried}
+	if r.rules.record != nil {
+		a.RecordVersion = r.rules.record.version()
+	}
+	p.occupant.Transfer(a)
 	return nil
 }
 

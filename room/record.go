@@ -32,7 +32,7 @@ func (*Record[T]) Of(p *Player) *T {
 	return data
 }
 
-// Decode returns the data that some version of the game stored, migrated to this one.
+// Decode returns the data that some version of the game stored, migrated to this one. It suits a test of Migrate.
 func (rec *Record[T]) Decode(version int, data json.RawMessage) (*T, error) {
 	value := new(T)
 	if len(data) == 0 {
@@ -49,10 +49,14 @@ func (*Record[T]) check() error     { return checkSavable(reflect.TypeFor[T](), 
 
 type migration = func(from int, old json.RawMessage) (json.RawMessage, error)
 
+func tooNew(saved, known int) error {
+	return fmt.Errorf("it was saved by version %d of the game's code, and this is version %d", saved, known)
+}
+
 func decodeVersioned(data json.RawMessage, from, to int, migrate migration, into any) (err error) {
 	switch {
 	case from > to:
-		return fmt.Errorf("it was saved by version %d of the game's code, and this is version %d", from, to)
+		return tooNew(from, to)
 	case from < to && migrate == nil:
 		return fmt.Errorf("it was saved by version %d of the game's code, and version %d has no Migrate", from, to)
 	}

@@ -15,6 +15,8 @@ type Applicant struct {
 	// Transferred says that game code sent the player, so that the request is trusted.
 	Transferred bool         `json:"transferred,omitempty"`
 	Carried     wire.Payload `json:"carried,omitzero"`
+	// RecordVersion is the least that the room's code must know, as far as can be told before the record is loaded.
+	RecordVersion int `json:"recordVersion,omitempty"`
 }
 
 // Occupant is whoever holds a seat, across its connections. It is plumbing. No method may block or call the Driver.
@@ -73,6 +75,8 @@ func (r *Room) admit(p *Player) (err error) {
 		return problem(wire.RoomClosed, "room %q has closed", r.id)
 	case r.byID[p.ID()] != nil:
 		return r.refuse(wire.AlreadyJoined, "the player is already in room %q", r.id)
+	case r.rules.record != nil && a.RecordVersion > r.rules.record.version():
+		return r.refuse(wire.Unreadable, "the record of player %q: %v", p.ID(), tooNew(a.RecordVersion, r.rules.record.version()))
 	case r.locked:
 		return r.refuse(wire.RoomLocked, "room %q is locked", r.id)
 	case a.Spectate && cfg.MaxSpectators == 0:

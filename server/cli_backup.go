@@ -27,6 +27,9 @@ func (c *backupCommand) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if len(snapshot) == 0 {
+		return errors.New("the store is empty, so no file was written; is it the right one?")
+	}
 	// An earlier backup of that name stays until this one is whole.
 	file, err := os.CreateTemp(filepath.Dir(c.File), ".backup-*")
 	if err != nil {

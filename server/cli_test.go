@@ -34,8 +34,8 @@ func TestMistakeExitsWith2AndOneLine(t *testing.T) {
 		"locked.yaml": "auth: {guests: false}",
 		"key.yaml":    "auth:\n  public_key: none.pem",
 		"public.yaml": "static: .\nrooms: {a: {persistent: true}}",
-		"node.yaml": "listen: :8080\nauth: {guests: true}\nstore: {nats_url: nats://127.0.0.1:1}",
-		"nats.yaml": "store: {nats_url: 'user:secret@127.0.0.1'}",
+		"node.yaml":   "listen: :8080\nauth: {guests: true}\nstore: {nats_url: nats://127.0.0.1:1}",
+		"nats.yaml":   "store: {nats_url: 'user:secret@127.0.0.1'}",
 		"proxy.yaml":  "trusted_proxies: [127.0.0.1]",
 	}))
 	for line, want := range map[string]string{
@@ -45,9 +45,9 @@ func TestMistakeExitsWith2AndOneLine(t *testing.T) {
 		"check --config locked.yaml":     "locked.yaml:1: auth.guests: is false",
 		"check --config key.yaml":        "key.yaml:2: auth.public_key: ",
 		"check --config proxy.yaml":      "proxy.yaml:1: trusted_proxies: a proxy opens the server",
-		"check --config public.yaml": "store.dir: lies inside static",
-		"check --config node.yaml": "cluster.url: must say where players reach this node",
-		"check --config nats.yaml": "nats.yaml:1: store.nats_url: must be like",
+		"check --config public.yaml":     "public.yaml: store.dir: lies inside static",
+		"check --config node.yaml":       "node.yaml: cluster.url: must say where players reach this node",
+		"check --config nats.yaml":       "nats.yaml:1: store.nats_url: must be like",
 		"check --listen :8080":           "--listen: listen: :8080 is open to other machines",
 		"check --groups many":            `--groups: world.groups: is "many"`,
 		"token --player p1":              "signing a token needs auth.secret",

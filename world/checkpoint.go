@@ -34,6 +34,10 @@ func readContents(ctx context.Context, doc *ledger.Room) (c contents, err error)
 // retryPause is the time between attempts at a checkpoint that failed.
 const retryPause = time.Second
 
+// maxRefusals is how often in a row a state may fail to encode. Its room then goes back to
+// the last checkpoint, since until there is another, no record can leave it.
+const maxRefusals = 10
+
 // saveIfDue runs after each tick. A room has one such save under way at most, which gathers what was asked meanwhile.
 func (e *entry) saveIfDue() {
 	w, k := e.world, e.kept
@@ -55,7 +59,15 @@ func (e *entry) saveIfDue() {
 	k.begun, k.saving, k.ticks = true, true, 0
 	w.startTask(func() {
 		err := e.save(w.life, false)
-		e.post(func() { k.saving, k.failed = false, err != nil })
+		e.post(func() {
+			k.saving, k.failed = false, err != nil
+			if k.refusals++; err == nil || is(err, codeRetry) || is(err, wire.Overloaded) {
+				k.refusals = 0
+			}
+			if k.refusals >= maxRefusals {
+				e.driver.Close(&room.Error{Code: wire.RoomFailed, Message: "the room cannot be saved; the server's log has the cause"})
+			}
+		})
 	})
 }
 
@@ -66,6 +78,9 @@ func (e *entry) save(ctx context.Context, prove bool) error {
 	var turn uint64
 	if prove {
 		turn = k.asked.Add(1)
+		if rest := time.Until(time.Unix(0, k.restUntil.Load())); rest > 0 && w.yield == nil {
+			w.pause(ctx, rest)
+		}
 	}
 	k.writing.Lock()
 	defer k.writing.Unlock()
@@ -75,7 +90,7 @@ func (e *entry) save(ctx context.Context, prove bool) error {
 	case prove && k.served >= turn:
 		return nil
 	}
-	asked := k.asked.Load()
+	asked, start := k.asked.Load(), time.Now()
 	var c *room.Checkpoint
 	err := e.call(ctx, func() (err error) {
 		c, err = e.driver.Checkpoint()
@@ -90,6 +105,7 @@ func (e *entry) save(ctx context.Context, prove bool) error {
 		return err
 	}
 	k.served = asked
+	k.restUntil.Store(time.Now().Add(min(4*time.Since(start), time.Second)).UnixNano())
 	e.post(func() { e.driver.Saved(c) })
 	e.releaseDeparted(ctx, c.Departed)
 	return nil
@@ -141,12 +157,14 @@ func (w *VirtualWorld) checkStore() error {
 func (e *entry) startFinishing() {
 	w, opened := e.world, e.driver != nil
 	// A room that game code added is opened again with the world, unless it was closed on purpose.
-	stays := w.closed || w.draining || !opened
+	stays := !opened || e.driver.Interrupted()
+	// Players who are shut out will be back. A room that names a node which is gone is reopened for them.
+	keepName := w.closed && e.spec.Config.Persistent && opened && stays && e.info.Players > 0
 	w.closing[e.spec.ID] = true
 	w.finishing.Add(1)
 	w.startTask(func() {
 		defer w.finishing.Done()
-		for is(e.finish(w.life, opened, stays), codeRetry) && w.pause(w.life, longestPause) {
+		for is(e.finish(w.life, opened, stays, keepName), codeRetry) && w.pause(w.life, longestPause) {
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -154,7 +172,7 @@ func (e *entry) startFinishing() {
 	})
 }
 
-func (e *entry) finish(ctx context.Context, opened, stays bool) error {
+func (e *entry) finish(ctx context.Context, opened, stays, keepName bool) error {
 	w, k := e.world, e.kept
 	var err error
 	if opened && e.spec.Config.Persistent {
@@ -167,6 +185,16 @@ func (e *entry) finish(ctx context.Context, opened, stays bool) error {
 		return nil
 	case is(err, codeRetry), is(err, wire.Overloaded):
 		return retryf("%v", err)
+	case err != nil:
+		w.mu.Lock()
+		if w.closed {
+			w.unsavable = fmt.Errorf("the last state of room %q was not saved: %w", e.spec.ID, err)
+		}
+		w.mu.Unlock()
+	}
+	if keepName {
+		k.over = true
+		return nil
 	}
 	if err := w.checkLease(); err != nil {
 		return err
@@ -185,7 +213,7 @@ func (w *VirtualWorld) unsaved() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.closing) == 0 {
-		return nil
+		return w.unsavable
 	}
 	ids := slices.Sorted(maps.Keys(w.closing))
 	return fmt.Errorf("the store has not taken the last state of %d rooms, such as %q", len(ids), ids[0])

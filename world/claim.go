@@ -17,6 +17,8 @@ import (
 type kept struct {
 	// asked counts the calls of save.
 	asked atomic.Uint64
+	// restUntil, in Unix nanoseconds, keeps players who come and go from having a large room saved without a break.
+	restUntil atomic.Int64
 
 	// writing guards these. It may be held while waiting for the group, never the other way round.
 	writing sync.Mutex
@@ -34,7 +36,7 @@ type kept struct {
 	// On the group's goroutine.
 	restore               func(room.Spec) (*room.Driver, error) // nil for a new room
 	begun, saving, failed bool
-	ticks                 int
+	ticks, refusals       int
 }
 
 // opening is a room to create or, if it is saved, to reopen.

@@ -46,7 +46,7 @@ type Options struct {
 	Log   zerolog.Logger
 	// Store and Cluster are plumbing, which the server sets. Persistent room types need the first, and so does the second.
 	Store   ledger.KV
-	Cluster Cluster
+	Cluster membership
 }
 
 // DefaultOptions returns a world with no room types and no log.
@@ -104,7 +104,7 @@ func (o Options) Validate() error {
 	return nil
 }
 
-// NeedsStore reports whether any room type is persistent.
+// NeedsStore reports whether any room type is persistent. It is plumbing.
 func (o Options) NeedsStore() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(o.Rooms)), func(c room.Config) bool { return c.Persistent })
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// Lobby is whoever holds this node's connections, as other nodes need it. It is plumbing. No method may block.
-type Lobby interface {
+// reception is whoever holds this node's connections, as other nodes need it. No method may block.
+type reception interface {
 	// Receive takes a reserved seat for a player whose client is about to come.
 	Receive(pass wire.Pass, reserved *Seat, done func(error))
 	// Adopt holds a seat of a room that has moved here.
@@ -23,20 +23,20 @@ type Lobby interface {
 	Dismiss(pass wire.Pass, reason *room.Error, done func())
 }
 
-// OtherNodes is what a Lobby needs of the other nodes. It is plumbing.
-type OtherNodes struct{ w *VirtualWorld }
+// otherNodes is what a reception needs of them.
+type otherNodes struct{ w *VirtualWorld }
 
 // SetLobby lets other nodes send players here. It is plumbing, and returns nil if the world is no cluster.
-func (w *VirtualWorld) SetLobby(l Lobby) *OtherNodes {
+func (w *VirtualWorld) SetLobby(l reception) *otherNodes {
 	if w.cluster == nil {
 		return nil
 	}
 	w.lobby.Store(&l)
-	return &OtherNodes{w}
+	return &otherNodes{w}
 }
 
 // Locate waits to hear at which URL a player can resume, if at any.
-func (n *OtherNodes) Locate(pass wire.Pass) string {
+func (n *otherNodes) Locate(pass wire.Pass) string {
 	for _, a := range n.w.askAll(n.w.life, methodHolds, request{Pass: pass}) {
 		if a.Yes {
 			n.w.counts.Add("redirects")
@@ -47,7 +47,7 @@ func (n *OtherNodes) Locate(pass wire.Pass) string {
 }
 
 // LogIn ends a player's earlier logins on other nodes. done is told if there is a later one.
-func (n *OtherNodes) LogIn(pass wire.Pass, done func(superseded bool)) {
+func (n *otherNodes) LogIn(pass wire.Pass, done func(superseded bool)) {
 	n.w.startTask(func() {
 		superseded := false
 		for _, a := range n.w.askAll(n.w.life, methodEvict, request{Pass: pass}) {
@@ -58,7 +58,7 @@ func (n *OtherNodes) LogIn(pass wire.Pass, done func(superseded bool)) {
 }
 
 // URLs returns some of the nodes that a client could use instead of this one.
-func (n *OtherNodes) URLs() (urls []string) {
+func (n *otherNodes) URLs() (urls []string) {
 	const most = 8
 	for _, peer := range n.w.peers() {
 		if len(urls) < most {
@@ -122,7 +122,7 @@ func (w *VirtualWorld) redeem(id string) *Seat {
 	return t.seat
 }
 
-func (w *VirtualWorld) serveSeat(ctx context.Context, lobby Lobby, method string, q *request) (a answer, err error) {
+func (w *VirtualWorld) serveSeat(ctx context.Context, lobby reception, method string, q *request) (a answer, err error) {
 	result := make(chan answer, 1)
 	switch {
 	case method == methodMatch && q.Applicant != nil:

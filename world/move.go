@@ -36,14 +36,9 @@ func (w *VirtualWorld) Drain(ctx context.Context) error {
 	defer tasks.Wait()
 	defer cancel()
 	begun := map[*entry]bool{}
-	// A node that is changing NATS servers is silent for a moment, which must not end the games that it could take.
-	const grace = 2 * time.Second
-	for lastFound := (time.Time{}); ; {
+	for {
 		rooms := w.entries()
-		if _, found := w.leastLoaded(0); found {
-			lastFound = time.Now()
-		}
-		if len(rooms) == 0 || time.Since(lastFound) > grace {
+		if len(rooms) == 0 || !w.cluster.HasSuccessor() {
 			return nil
 		}
 		for _, e := range rooms {
@@ -94,6 +89,9 @@ func (e *entry) move(ctx context.Context, name string) (err error) {
 	err = room.Errorf(wire.NotAllowed, "there is no other node that takes rooms and is named %.80q", name)
 	if name == "" {
 		err = room.Errorf(wire.NotAllowed, "there is no other node that takes rooms")
+		if w.cluster != nil && w.cluster.HasSuccessor() {
+			err = retryf("no other node is being heard from")
+		}
 	}
 	except := []string{w.id}
 	for _, n := range w.peers() {
@@ -327,7 +325,7 @@ func (w *VirtualWorld) claimMoved(ctx context.Context, k *kept) error {
 }
 
 // seatPasses runs on the group's goroutine, and lets the room go on.
-func (e *entry) seatPasses(lobby Lobby, passes []wire.Pass) {
+func (e *entry) seatPasses(lobby reception, passes []wire.Pass) {
 	for _, pass := range passes {
 		seat := &Seat{entry: e, pass: pass}
 		seat.occupant = occupant{lobby.Adopt(pass, seat), seat}

@@ -26,8 +26,8 @@ type Node struct {
 	Draining bool   `json:"draining,omitempty"`
 }
 
-// Cluster joins a world to the other nodes on its store. It is plumbing.
-type Cluster interface {
+// membership joins a world to the other nodes on its store. Package internal/cluster implements it.
+type membership interface {
 	// Join takes a lease, and keeps it. report fills in the node's load, and serve answers Call.
 	Join(report func(*Node), serve func(method string, request []byte) []byte) error
 	// Nodes returns this node and then the others that are being heard from, each as it last announced itself.
@@ -40,6 +40,8 @@ type Cluster interface {
 	LeaseTime() time.Duration
 	// Lookup returns a node that has a lease.
 	Lookup(ctx context.Context, id string) (n Node, alive bool, err error)
+	// HasSuccessor reports whether another node may take rooms, now or once it is heard from again.
+	HasSuccessor() bool
 	// Departures counts the nodes whose lease has ended.
 	Departures() uint64
 	// Call asks another node. After an error, delivered says whether it may have got the request.
@@ -50,9 +52,9 @@ type Cluster interface {
 // is done in tasks, which may block: each on a goroutine, unless the world is stepped by hand.
 type node struct {
 	store   ledger.KV
-	cluster Cluster
+	cluster membership
 	id      string
-	lobby   atomic.Pointer[Lobby]
+	lobby   atomic.Pointer[reception]
 	counts  tally.Counters
 
 	operator atomic.Pointer[operator]
@@ -74,8 +76,10 @@ type node struct {
 
 	// Under the world's mu.
 	closing map[string]bool
-	tickets map[string]*ticket
-	posts   map[string]*postQueue
+	// unsavable names a room whose last state could not be encoded when the world closed.
+	unsavable error
+	tickets   map[string]*ticket
+	posts     map[string]*postQueue
 	// placed is the load sent to each node since it last announced a change.
 	placed map[string]placement
 }
@@ -116,7 +120,13 @@ func (w *VirtualWorld) start() error {
 	if err := w.startRooms(); err != nil || w.store == nil || w.cluster != nil {
 		return err
 	}
-	w.revive(w.life)
+	if !w.revive(w.life) {
+		w.log.Warn().Msg("the store did not answer, so some saved rooms have yet to be reopened")
+		w.startTask(func() {
+			for w.pause(w.life, retryPause) && !w.revive(w.life) {
+			}
+		})
+	}
 	return nil
 }
 

@@ -113,7 +113,9 @@ func (w *VirtualWorld) reserveHere(ctx context.Context, a room.Applicant) (*Seat
 	t := w.types[a.RoomType]
 	err := w.checkLease()
 	if err == nil && t != nil && t.config.Persistent {
-		err = w.checkStore()
+		if err = w.checkStore(); err == nil {
+			err = w.previewRecord(ctx, &a)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -197,11 +199,13 @@ func (w *VirtualWorld) reopen(ctx context.Context, id string) (*entry, error) {
 func (w *VirtualWorld) atOwner(ctx context.Context, id, method string, q request) error {
 	q.once = true
 	_, err := insist(ctx, w, func() (answer, error) {
-		n, open, _, err := w.owner(ctx, id)
-		if err != nil {
+		n, open, head, err := w.owner(ctx, id)
+		switch {
+		case err != nil:
 			return answer{}, err
-		}
-		if !open {
+		case !open && head.Persistent && head.Node != "":
+			return answer{}, retryf("room %q has yet to be reopened after its node died", id)
+		case !open:
 			return answer{}, w.notFound(id)
 		}
 		return w.call(ctx, n.ID, method, q)

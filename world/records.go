@@ -3,7 +3,6 @@ package world
 import (
 	"context"
 	"encoding/json"
-	"sync"
 
 	"github.com/vicinity-runtime/vicinity/internal/ledger"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
@@ -101,17 +100,20 @@ func (w *VirtualWorld) freeRecord(ctx context.Context, player string, evict bool
 			return nil, record, retryf("room %q holds the record of player %q", doc.Head.Holder, player)
 		}
 	}
-	var body []byte
-	if err == nil {
-		body, err = doc.Body(ctx)
-	}
 	if err != nil {
 		return nil, record, storeError(err)
 	}
-	if len(body) > 0 && json.Unmarshal(body, &record) != nil {
-		return nil, record, room.Errorf(wire.Unreadable, "the record of player %q is damaged", player)
+	record, err = readRecord(ctx, doc, player)
+	return doc, record, err
+}
+
+func readRecord(ctx context.Context, doc *ledger.Player, player string) (wire.PlayerRecord, error) {
+	record := wire.PlayerRecord{Player: player}
+	body, err := doc.Body(ctx)
+	if err == nil && len(body) > 0 && json.Unmarshal(body, &record) != nil {
+		return record, room.Errorf(wire.Unreadable, "the record of player %q is damaged", player)
 	}
-	return doc, record, nil
+	return record, storeError(err)
 }
 
 // acquire makes the room the holder of a record. The caller ends the acquiring, on the group's goroutine.
@@ -214,22 +216,30 @@ const releasers = 16
 func (e *entry) releaseDeparted(ctx context.Context, records []wire.PlayerRecord) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var writers sync.WaitGroup
-	for first := range min(releasers, len(records)) {
-		writers.Go(func() {
-			for i := first; i < len(records) && ctx.Err() == nil && e.world.checkLease() == nil; i += releasers {
-				r := &records[i]
-				err := e.world.giveBack(ctx, e.spec.ID, r.Player, r.Generation, r)
-				if err == nil {
-					e.post(func() { e.driver.Released(r.Player, r.Generation) })
-					continue
-				}
-				e.world.faults.Error().Str("room", e.spec.ID).Err(err).Msg("a player's record stays in its room's checkpoint for now")
-				if is(storeError(err), codeRetry) && !ledger.IsConflict(err) {
-					cancel()
-				}
-			}
-		})
+	w := e.world
+	inParallel(records, releasers, func(r wire.PlayerRecord) {
+		if ctx.Err() != nil || w.checkLease() != nil {
+			return
+		}
+		err := w.giveBack(ctx, e.spec.ID, r.Player, r.Generation, &r)
+		if err == nil {
+			e.post(func() { e.driver.Released(r.Player, r.Generation) })
+			return
+		}
+		w.faults.Error().Str("room", e.spec.ID).Err(err).Msg("a player's record stays in its room's checkpoint for now")
+		if is(storeError(err), codeRetry) && !ledger.IsConflict(err) {
+			cancel()
+		}
+	})
+}
+
+// previewRecord finds, before a player leaves one room, what would keep the record from loading in the next.
+func (w *VirtualWorld) previewRecord(ctx context.Context, a *room.Applicant) error {
+	doc, err := ledger.ReadPlayer(ctx, w.store, a.Identity.ID)
+	if err != nil {
+		return storeError(err)
 	}
-	writers.Wait()
+	record, err := readRecord(ctx, doc, a.Identity.ID)
+	a.RecordVersion = max(a.RecordVersion, record.Version)
+	return err
 }

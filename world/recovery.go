@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vicinity-runtime/vicinity/internal/ledger"
 )
@@ -34,14 +35,16 @@ func (w *VirtualWorld) tendLease() {
 }
 
 func (w *VirtualWorld) checkRooms() bool {
-	for _, e := range w.entries() {
-		if is(storeError(e.checkOwner(w.life)), codeRetry) {
-			return false
+	var failed atomic.Bool
+	inParallel(w.entries(), revivers, func(e *entry) {
+		if failed.Load() || is(storeError(e.checkOwner(w.life)), codeRetry) {
+			failed.Store(true)
 		}
-	}
-	return true
+	})
+	return !failed.Load()
 }
 
+// checkOwner ends in a write, which stops any node that saw the lease gone and has yet to claim the room.
 func (e *entry) checkOwner(ctx context.Context) error {
 	k := e.kept
 	k.writing.Lock()
@@ -50,16 +53,30 @@ func (e *entry) checkOwner(ctx context.Context) error {
 		return nil
 	}
 	err := k.refresh(ctx, e.world.store)
-	if (err == nil || k.over) && k.doc.Revision() == 0 && !k.head.Persistent {
+	if k.over && k.doc.Revision() == 0 && !k.head.Persistent {
 		// The others have only forgotten the room, so its game may go on.
-		k.over = false
-		err = k.write(ctx, e.world.store, k.head, []byte{})
+		k.over, err = false, nil
+	}
+	if err == nil {
+		err = k.write(ctx, e.world.store, k.head, nil)
 	}
 	if errors.Is(err, errTaken) {
 		e.followOwner()
 		return nil
 	}
 	return err
+}
+
+func inParallel[T any](items []T, workers int, f func(T)) {
+	var running sync.WaitGroup
+	for first := range min(workers, len(items)) {
+		running.Go(func() {
+			for i := first; i < len(items); i += workers {
+				f(items[i])
+			}
+		})
+	}
+	running.Wait()
 }
 
 // tendOrphans looks for rooms with no owner when this node starts and, if it has the lowest id, when another has gone.
@@ -80,7 +97,7 @@ func (w *VirtualWorld) tendOrphans() {
 	}
 }
 
-// revivers is how many rooms are reopened at once.
+// revivers is how many rooms are reopened, or checked, at once.
 const revivers = 8
 
 // revive opens the rooms that should be running, and forgets what dead nodes had that is not
@@ -118,15 +135,7 @@ func (w *VirtualWorld) revive(ctx context.Context) bool {
 	if w.yield != nil {
 		workers = 1
 	}
-	var opening sync.WaitGroup
-	for first := range workers {
-		opening.Go(func() {
-			for i := first; i < len(ids); i += workers {
-				note(w.askRoom(ctx, methodOpen, request{Room: ids[i]}))
-			}
-		})
-	}
-	opening.Wait()
+	inParallel(ids, workers, func(id string) { note(w.askRoom(ctx, methodOpen, request{Room: id})) })
 	return done
 }
 

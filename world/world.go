@@ -1,7 +1,7 @@
 // Package world runs rooms. A [VirtualWorld] hashes each room onto one of a fixed
 // number of groups, each a goroutine with a fixed-step loop, and finds seats for players.
 //
-// [Seat], [VirtualWorld.Reserve], [Lobby], [Cluster] and [Stepper] are plumbing for the server and for roomtest.
+// [Seat], [VirtualWorld.Reserve], [VirtualWorld.SetLobby] and [Stepper] are plumbing for the server and for roomtest.
 package world
 
 import (
@@ -194,7 +194,7 @@ func (w *VirtualWorld) Close(ctx context.Context) error {
 	}
 	select {
 	case <-w.done:
-		return nil
+		return w.unsaved()
 	case <-ctx.Done():
 		err := errors.Join(ctx.Err(), w.stuck(), w.unsaved())
 		w.cancelJobs()

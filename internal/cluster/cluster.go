@@ -1,4 +1,4 @@
-// Package cluster is world.Cluster on NATS. A node's lease is a key that it rewrites and that NATS
+// Package cluster joins the nodes of a world through NATS. A node's lease is a key that it rewrites and that NATS
 // expires, and a call is a request. Nothing here decides who owns a room: the store's compare-and-swap does.
 package cluster
 
@@ -55,8 +55,11 @@ func New(ctx context.Context, s *store.Store, c config.Cluster, log zerolog.Logg
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the list of nodes: %w", err)
 	}
+	if c.Lease != leases.MaxAge() {
+		log.Warn().Stringer("lease", leases.MaxAge()).Msg("using the other nodes' cluster.lease; to change it, stop them all for that long")
+	}
 	m := &Member{
-		id: rand.Text(), conn: s.Conn, leases: leases, lease: c.Lease, log: log, hurry: make(chan struct{}, 1),
+		id: rand.Text(), conn: s.Conn, leases: leases, lease: leases.MaxAge(), log: log, hurry: make(chan struct{}, 1),
 		peers: map[string]*peer{}, origins: map[string]bool{},
 	}
 	if u, err := url.Parse(c.URL); err == nil && c.Name == "" {
@@ -74,7 +77,7 @@ const (
 	maxServing = 16384
 )
 
-// Join implements world.Cluster.
+// Join is as package world describes it.
 func (m *Member) Join(report func(*world.Node), serve func(method string, request []byte) []byte) error {
 	m.report = report
 	prefix, serving := callPrefix+m.id+".", make(chan struct{}, maxServing)
@@ -107,7 +110,7 @@ func (m *Member) Join(report func(*world.Node), serve func(method string, reques
 	return nil
 }
 
-// Call implements world.Cluster.
+// Call is as package world describes it.
 func (m *Member) Call(ctx context.Context, id, method string, request []byte) (reply []byte, delivered bool, err error) {
 	answer, err := m.conn.RequestWithContext(ctx, callPrefix+id+"."+method, request)
 	switch {

@@ -188,9 +188,13 @@ func (g *game) routes(mux *http.ServeMux, w *world.VirtualWorld) {
 	handle("/add/{type}/{id}", func(r *http.Request) (any, error) {
 		return w.AddRoom(r.Context(), world.NewRoom{Type: r.PathValue("type"), ID: r.PathValue("id")})
 	})
-	handle("/remove/{id}", func(r *http.Request) (any, error) { return nil, w.RemoveRoom(r.Context(), r.PathValue("id"), "removed") })
+	handle("/remove/{id}", func(r *http.Request) (any, error) {
+		return nil, w.RemoveRoom(r.Context(), r.PathValue("id"), "removed")
+	})
 	handle("/move/{id}/{node}", func(r *http.Request) (any, error) {
 		return nil, w.MoveRoom(r.Context(), r.PathValue("id"), r.PathValue("node"))
 	})
-	handle("/record/{id}", func(r *http.Request) (any, error) { return world.ReadRecord(r.Context(), w, g.purse, r.PathValue("id")) })
+	handle("/record/{id}", func(r *http.Request) (any, error) {
+		return world.ReadRecord(r.Context(), w, g.purse, r.PathValue("id"))
+	})
 }

@@ -22,20 +22,20 @@ func encode(b beat) []byte {
 
 func (m *Member) interval() time.Duration { return min(time.Second, m.lease/5) }
 
-// LeaseTime implements world.Cluster.
+// LeaseTime is as package world describes it.
 func (m *Member) LeaseTime() time.Duration { return m.lease }
 
 // age goes by both clocks, since the monotonic one stops while a machine is suspended.
 func age(t time.Time) time.Duration { return max(time.Since(t), time.Since(t.Round(0))) }
 
-// Lease implements world.Cluster.
+// Lease is as package world describes it.
 func (m *Member) Lease() (term uint64, held bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.term, age(m.renewed) < m.lease
 }
 
-// Announce implements world.Cluster.
+// Announce is as package world describes it.
 func (m *Member) Announce() {
 	select {
 	case m.hurry <- struct{}{}:

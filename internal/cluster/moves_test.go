@@ -73,6 +73,20 @@ func TestMoveWaitsForJobsAndAFailedOneLeavesTheRoomRunning(t *testing.T) {
 	stop()
 }
 
+func TestPortalToCodeThatCannotReadTheRecordLeavesThePlayerWhereItWas(t *testing.T) {
+	r := newRig(t, 1)
+	old, next := r.node("old", 1), r.node("next", 2)
+	r.meet([]*process{old, next})
+	old.do("add", "market", "behind")
+	next.do("add", "market", "ahead")
+	ada := next.join("ada", "market", "ahead")
+	must(t, ada.Send("portal", "behind", client.ToRoom()))
+	if now := ada.report(); now.Node != "next" || now.State.Leaves != 0 {
+		t.Errorf("%+v", now)
+	}
+	until(t, "the refusal", func() bool { return strings.Contains(next.log.String(), "transfer failed") })
+}
+
 func TestPlayersWhoComeAndGoDuringMovesLeaveNoSeatBehind(t *testing.T) {
 	nodes := newRig(t, 1).nodes("a", "b")
 	nodes[0].do("add", "market", "busy")

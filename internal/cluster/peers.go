@@ -30,7 +30,7 @@ func (m *Member) hear(data []byte) {
 	known := m.peers[b.ID]
 	switch {
 	case b.Left && known != nil:
-		known.heard = time.Time{}
+		known.heard, known.Draining = time.Time{}, true
 	case !b.Left:
 		if known == nil {
 			m.log.Info().Str("node", b.Name).Str("url", b.URL).Msg("found a node")
@@ -65,7 +65,7 @@ const missedBeats = 4
 
 func (m *Member) audible(p *peer) bool { return time.Since(p.heard) < missedBeats*m.interval() }
 
-// Nodes implements world.Cluster.
+// Nodes is as package world describes it.
 func (m *Member) Nodes() []world.Node {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -79,7 +79,7 @@ func (m *Member) Nodes() []world.Node {
 	return nodes
 }
 
-// Lookup implements world.Cluster. Only the store can say that a node is dead.
+// Lookup is as package world describes it. Only the store can say that a node is dead.
 func (m *Member) Lookup(ctx context.Context, id string) (n world.Node, alive bool, err error) {
 	m.mu.Lock()
 	p := m.peers[id]
@@ -105,7 +105,19 @@ func (m *Member) Lookup(ctx context.Context, id string) (n world.Node, alive boo
 	return b.Node, err == nil && !b.Left, err
 }
 
-// Departures implements world.Cluster.
+// HasSuccessor is as package world describes it.
+func (m *Member) HasSuccessor() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range m.peers {
+		if !p.Draining {
+			return true
+		}
+	}
+	return false
+}
+
+// Departures is as package world describes it.
 func (m *Member) Departures() uint64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()

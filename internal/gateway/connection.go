@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"time"
 
 	"golang.org/x/time/rate"
 

@@ -89,7 +89,7 @@ type Gateway struct {
 	options  Options
 	refusals tally.Counters
 	// others is nil unless the world has many nodes.
-	others *world.OtherNodes
+	others otherNodes
 
 	// mu guards these, and every session's queue and login.
 	mu          sync.Mutex
@@ -107,7 +107,9 @@ func New(o Options) *Gateway {
 		o.Now = time.Now
 	}
 	g := &Gateway{options: o, totals: newTotals(), sessions: map[string]*session{}, connections: map[*Connection]struct{}{}}
-	g.others = o.World.SetLobby(lobby{g})
+	if others := o.World.SetLobby(lobby{g}); others != nil {
+		g.others = others
+	}
 	return g
 }
 

@@ -12,6 +12,12 @@ import (
 
 // This file is a player's way from node to node. The session's secret goes ahead with the seat, so arriving is a resume.
 
+type otherNodes interface {
+	Locate(wire.Pass) (url string)
+	LogIn(pass wire.Pass, done func(superseded bool))
+	URLs() []string
+}
+
 func replaced() *room.Error {
 	return &room.Error{Code: wire.Replaced, Message: "the player has connected again from elsewhere"}
 }

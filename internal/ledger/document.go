@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -73,7 +74,7 @@ type front[H any] struct {
 func read[H any](ctx context.Context, kv KV, key, name string) (*Document[H], error) {
 	value, revision, err := kv.Get(ctx, key)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
+		return nil, readError(name, err)
 	}
 	d := &Document[H]{kv: kv, key: key, name: name, revision: revision}
 	if revision == 0 {
@@ -90,6 +91,13 @@ func read[H any](ctx context.Context, kv KV, key, name string) (*Document[H], er
 	}
 	d.Head, d.chunks, d.inline = f.Head, f.Chunks, inline
 	return d, nil
+}
+
+func readError(name string, err error) error {
+	if errors.Is(err, ErrDamaged) {
+		return &Refusal{name, "is damaged: " + err.Error()}
+	}
+	return fmt.Errorf("read %s: %w", name, err)
 }
 
 // Revision is 0 if the document does not exist.
@@ -113,7 +121,7 @@ func (d *Document[H]) Body(ctx context.Context) ([]byte, error) {
 	for i := range d.chunks.Count {
 		value, _, err := d.kv.Get(ctx, d.chunkKey(d.chunks.Set, i))
 		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", d.name, err)
+			return nil, readError(d.name, err)
 		}
 		body = append(body, value...)
 	}

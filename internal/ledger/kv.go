@@ -14,6 +14,9 @@ import (
 // ErrConflict says that a key is no longer at the revision that the writer knew.
 var ErrConflict = errors.New("it was changed by another writer")
 
+// ErrDamaged says that a key exists, and that its value cannot be read.
+var ErrDamaged = errors.New("the store cannot read it back")
+
 // KV holds values of up to 1 MiB. Revisions rise across all keys, and 0 is that of an absent key.
 // After any error but ErrConflict, a write may or may not have happened.
 type KV interface {

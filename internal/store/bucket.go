@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,14 +18,23 @@ import (
 // callTime bounds one request. One that a leader took with it is never answered.
 const callTime = 3 * time.Second
 
+// maxWriters is how many writes are sent at once.
+const maxWriters = 64
+
 // Bucket is a ledger.KV: a stream that keeps the last message of each subject. JetStream's own
 // key-value layer is the same, but reads from replicas and leaves a marker for each deleted key.
 type Bucket struct {
-	js     jetstream.JetStream
-	stream jetstream.Stream
-	prefix string
+	js      jetstream.JetStream
+	stream  jetstream.Stream
+	prefix  string
+	handles sync.Pool
 	// failed is told of each call that NATS refused or left unanswered.
 	failed func()
+	// writers makes a burst wait here, where its time is not yet running, and written is when a write last succeeded.
+	writers chan struct{}
+	written atomic.Int64
+	// mark is set for the embedded store.
+	mark *mark
 }
 
 func (b *Bucket) open(ctx context.Context, config jetstream.StreamConfig) (err error) {
@@ -33,17 +44,23 @@ func (b *Bucket) open(ctx context.Context, config jetstream.StreamConfig) (err e
 	switch {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		b.stream, err = b.js.CreateStream(ctx, config)
-	case err == nil && b.stream.CachedInfo().Config.MaxAge != config.MaxAge:
+	case err == nil && b.MaxAge() != config.MaxAge && b.stream.CachedInfo().State.Msgs == 0:
+		// While there are values, their writers count on the age that they knew.
 		b.stream, err = b.js.UpdateStream(ctx, config)
 	}
 	return err
 }
 
+// MaxAge is when values expire, which is what was asked for only if the bucket was new or empty.
+func (b *Bucket) MaxAge() time.Duration { return b.stream.CachedInfo().Config.MaxAge }
+
 func (b *Bucket) call(ctx context.Context, f func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 	err := f(limited)
-	if err != nil && ctx.Err() == nil && !errors.Is(err, ledger.ErrConflict) {
+	// A store that is only slow still finishes some writes.
+	stalled := time.Since(time.Unix(0, b.written.Load())) > callTime
+	if err != nil && ctx.Err() == nil && !ledger.IsConflict(err) && stalled {
 		b.failed()
 	}
 	return err
@@ -52,18 +69,26 @@ func (b *Bucket) call(ctx context.Context, f func(context.Context) error) error 
 // Subject is where a key's values are published, for whoever wants to hear of each.
 func (b *Bucket) Subject(key string) string { return b.prefix + key }
 
-// Get implements ledger.KV.
+// Get implements ledger.KV. NATS says "not found" for a message that fails its own checksum too, but still lists it.
 func (b *Bucket) Get(ctx context.Context, key string) (value []byte, revision uint64, err error) {
-	err = b.call(ctx, func(ctx context.Context) error {
-		m, err := b.stream.GetLastMsgForSubject(ctx, b.Subject(key))
-		if err == nil {
-			value, revision = m.Data, m.Sequence
-		} else if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return nil
+	// A key that is created just after it was looked for is listed too, and then found.
+	const tries = 3
+	for range tries {
+		var listed []string
+		err = b.call(ctx, func(ctx context.Context) error {
+			m, err := b.stream.GetLastMsgForSubject(ctx, b.Subject(key))
+			if err == nil {
+				value, revision = m.Data, m.Sequence
+			} else if errors.Is(err, jetstream.ErrMsgNotFound) {
+				listed, err = b.list(ctx, key)
+			}
+			return err
+		})
+		if len(listed) == 0 {
+			return value, revision, err
 		}
-		return err
-	})
-	return value, revision, err
+	}
+	return nil, 0, ledger.ErrDamaged
 }
 
 // Put implements ledger.KV.
@@ -77,6 +102,12 @@ func (b *Bucket) Set(ctx context.Context, key string, value []byte) (uint64, err
 }
 
 func (b *Bucket) publish(ctx context.Context, key string, value []byte, options ...jetstream.PublishOpt) (revision uint64, err error) {
+	select {
+	case b.writers <- struct{}{}:
+		defer func() { <-b.writers }()
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
 	err = b.call(ctx, func(ctx context.Context) error {
 		ack, err := b.js.Publish(ctx, b.Subject(key), value, options...)
 		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
@@ -88,6 +119,10 @@ func (b *Bucket) publish(ctx context.Context, key string, value []byte, options 
 		}
 		if err == nil {
 			revision = ack.Sequence
+			b.written.Store(time.Now().UnixNano())
+		}
+		if err == nil && b.mark != nil {
+			b.mark.raise(revision)
 		}
 		return err
 	})
@@ -113,21 +148,29 @@ func (b *Bucket) Delete(ctx context.Context, key string, revision uint64) error 
 // Keys implements ledger.KV.
 func (b *Bucket) Keys(ctx context.Context, prefix string) (keys []string, err error) {
 	err = b.call(ctx, func(ctx context.Context) error {
-		// Info changes its handle, which other goroutines are reading.
-		stream, err := b.js.Stream(ctx, b.stream.CachedInfo().Config.Name)
-		if err != nil {
-			return err
-		}
-		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(b.Subject(prefix+">")))
-		if err != nil {
-			return err
-		}
-		for _, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
-			keys = append(keys, strings.TrimPrefix(subject, b.prefix))
-		}
-		return nil
+		keys, err = b.list(ctx, prefix+">")
+		return err
 	})
 	return keys, err
+}
+
+func (b *Bucket) list(ctx context.Context, filter string) (keys []string, err error) {
+	// Info changes its handle, which other goroutines are reading.
+	stream, _ := b.handles.Get().(jetstream.Stream)
+	if stream == nil {
+		if stream, err = b.js.Stream(ctx, b.stream.CachedInfo().Config.Name); err != nil {
+			return nil, err
+		}
+	}
+	defer b.handles.Put(stream)
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(b.Subject(filter)))
+	if err != nil {
+		return nil, err
+	}
+	for _, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
+		keys = append(keys, strings.TrimPrefix(subject, b.prefix))
+	}
+	return keys, nil
 }
 
 // Snapshot reads the stream in order until nothing is left. Whatever is replaced meanwhile comes

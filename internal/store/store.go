@@ -33,6 +33,9 @@ func Open(ctx context.Context, c config.Store, log zerolog.Logger) (*Store, erro
 	if err == nil {
 		s.Bucket, err = s.OpenBucket(ctx, "world", 0)
 	}
+	if err == nil && s.embedded != nil {
+		s.mark, err = openMark(c.Dir, s.stream.CachedInfo().State.LastSeq)
+	}
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot open the store at %s: %w", cmp.Or(c.Redacted(), c.Dir), err)
@@ -93,7 +96,7 @@ const openTime = 20 * time.Second
 
 // OpenBucket creates a bucket unless it exists. Its values expire after maxAge, if that is not 0.
 func (s *Store) OpenBucket(ctx context.Context, name string, maxAge time.Duration) (*Bucket, error) {
-	b := &Bucket{js: s.js, prefix: "vicinity." + name + ".", failed: func() {}}
+	b := &Bucket{js: s.js, prefix: "vicinity." + name + ".", failed: func() {}, writers: make(chan struct{}, maxWriters)}
 	// Without AllowDirect the leader answers every read, and not a replica that may lag.
 	stream := jetstream.StreamConfig{
 		Name: "vicinity_" + name, Subjects: []string{b.prefix + ">"},
@@ -118,6 +121,9 @@ func (s *Store) OpenBucket(ctx context.Context, name string, maxAge time.Duratio
 func (s *Store) Close() {
 	if s.Conn != nil {
 		s.Conn.Close()
+	}
+	if s.Bucket != nil && s.mark != nil {
+		s.mark.file.Close()
 	}
 	if s.embedded != nil {
 		s.embedded.close()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,6 +78,32 @@ func TestNATSAndMemoryAgreeOnCompareAndSwap(t *testing.T) {
 		}
 		_, err = kv.Put(ctx, "a.b", nil, 0)
 		must(t, err)
+	}
+}
+
+func TestDamageOnDiskIsNotTakenForAbsence(t *testing.T) {
+	for _, crashed := range []bool{false, true} {
+		c := config.Store{Dir: t.TempDir()}
+		s := open(t, c)
+		for _, id := range []string{"ada", "bob", "cy"} {
+			doc, err := ledger.ReadPlayer(t.Context(), s, id)
+			must(t, errors.Join(err, doc.Write(t.Context(), ledger.PlayerHead{ID: id}, []byte("the coins of "+id))))
+		}
+		s.Close()
+		blocks := filepath.Join(c.Dir, "jetstream", "$G", "streams", "vicinity_world", "msgs")
+		data, err := os.ReadFile(filepath.Join(blocks, "1.blk"))
+		must(t, errors.Join(err, os.WriteFile(filepath.Join(blocks, "1.blk"), bytes.Replace(data, []byte("of bob"), []byte("of rob"), 1), 0o600)))
+		if crashed {
+			must(t, os.Remove(filepath.Join(blocks, "index.db")))
+		}
+		if s, err = Open(t.Context(), c, zerolog.Nop()); err == nil {
+			_, err = ledger.ReadPlayer(t.Context(), s, "bob")
+			s.Close()
+		}
+		want := map[bool]string{false: `the record of player "bob" is damaged`, true: "has lost its last 2 writes"}[crashed]
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 
