@@ -44,18 +44,18 @@ func connect(t *testing.T, at *process, name string) (*player, error) {
 	return p, err
 }
 
-func (at *process) connect(name string) *player {
-	at.rig.t.Helper()
-	p, err := connect(at.rig.t, at, name)
-	must(at.rig.t, err)
-	return p
+func (p *process) connect(name string) *player {
+	p.rig.t.Helper()
+	connected, err := connect(p.rig.t, p, name)
+	must(p.rig.t, err)
+	return connected
 }
 
-func (at *process) join(name, roomType, id string) *player {
-	at.rig.t.Helper()
-	p := at.connect(name)
-	must(p.t, p.join(roomType, client.JoinOptions{ID: id}))
-	return p
+func (p *process) join(name, roomType, id string) *player {
+	p.rig.t.Helper()
+	joined := p.connect(name)
+	must(p.rig.t, joined.join(roomType, client.JoinOptions{ID: id}))
+	return joined
 }
 
 func (p *player) join(roomType string, o client.JoinOptions) error {
