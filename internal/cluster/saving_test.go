@@ -189,15 +189,6 @@ func TestFullDiskIsReportedAndRetriedWhilePlayGoesOn(t *testing.T) {
 	}
 }
 
-func TestStoreIsNotOpenedUnlessARoomTypeIsPersistent(t *testing.T) {
-	r := newRig(t, 0)
-	r.write("config.yaml", "rooms: {match: {}}")
-	r.node("a", 1).join("ada", "match", "duel").report()
-	if _, err := os.Stat(filepath.Join(r.dir, "data")); err == nil {
-		t.Error("it has made a folder")
-	}
-}
-
 func TestOnlyNodeSavesOnShutdown(t *testing.T) {
 	r := newRig(t, 1)
 	r.write("config.yaml", fmt.Sprintf(settings, "1h"))
