@@ -278,7 +278,7 @@ export class Connection {
     if (this.welcomed) return new VicinityError("disconnected", "the connection was lost");
     return new VicinityError(
       "unreachable",
-      `cannot connect to ${url}: is the server running, and does it allow this page's origin?`,
+      `cannot connect to ${url}: is the server running? "vicinity doctor" can say which step fails`,
     );
   }
 }
