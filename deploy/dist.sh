@@ -13,7 +13,7 @@ for target; do
 	name=vicinity-$os-$arch
 	[ "$os" != windows ] || name=$name.exe
 	echo "$name"
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags='-s -w' -o "$out/$name" ./cmd/vicinity
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -buildvcs=auto -trimpath -ldflags='-s -w' -o "$out/$name" ./cmd/vicinity
 done
 npm pack --silent --pack-destination "$out" ./client/js
 

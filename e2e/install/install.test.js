@@ -21,7 +21,7 @@ function assertKnowsItsCommit(program) {
   const commit = execFileSync("git", ["rev-parse", "--short=12", "main"], { cwd: installed("origin.git") });
   const version = execFileSync(installed(program), ["version"], { encoding: "utf8" });
   // A tagged commit goes by its tag.
-  assert.match(version, RegExp(`^vicinity v(\\S+-${String(commit).trim()}|[\\d.]+) \\(protocol`));
+  assert.match(version, RegExp(`^vicinity v(\\S+-${String(commit).trim()}|[\\d.]+)(\\+dirty)? \\(protocol`));
 }
 
 for (const [way, program] of [
@@ -32,7 +32,7 @@ for (const [way, program] of [
     const page = await openPage(t, await serve(t, program), { viewport: { width: 400, height: 300 } });
     await until(page, () => Number(document.getElementById("seen").textContent) > 0);
     await until(page, () => document.querySelector("dl").textContent.includes("WebRTC"));
-    if (way === "go install") assertKnowsItsCommit(program);
+    assertKnowsItsCommit(program);
   });
 }
 

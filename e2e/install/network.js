@@ -3,6 +3,7 @@
 //   browser 192.0.2.1 ── 192.0.2.2 router 10.77.0.1 ── 10.77.0.2 server
 
 import { execFileSync } from "node:child_process";
+import { after } from "node:test";
 import { noNetwork } from "../harness/network.js";
 import { findProgram, launch } from "../harness/programs.js";
 
@@ -10,10 +11,11 @@ export const PUBLIC = "192.0.2.2";
 export const ROUTER = "10.77.0.1";
 export const PRIVATE = "10.77.0.2";
 
-/** A namespace that lasts as long as its one idle process, which ends with this one. */
+/** A namespace that lasts as long as its one idle process, which ends with the test file. */
 async function host() {
   const idle = "echo pid $$.; exec sleep 900";
-  const { match } = await launch(findProgram("unshare"), ["--net", "sh", "-c", idle], {}, /pid (\d+)\./);
+  const { match, stop } = await launch(findProgram("unshare"), ["--net", "sh", "-c", idle], {}, /pid (\d+)\./);
+  after(() => stop("SIGKILL"));
   const enter = ["--target", match[1], "--net"];
   return {
     pid: match[1],
