@@ -101,6 +101,9 @@ func (w *VirtualWorld) claim(ctx context.Context, o *opening) (*kept, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case taken && started && o.spec.Permanent:
+		// Every node tries to start it, so this is not counted as a refusal.
+		return nil, room.Errorf(wire.RoomExists, "room %q has been started by another node", id)
 	case taken && (o.mustBeNew || o.spec.Permanent), saved && o.mustBeNew:
 		return nil, w.refuse(wire.RoomExists, "room %q exists already", id)
 	case taken:

@@ -62,7 +62,7 @@ func (e *entry) evacuate(ctx context.Context) {
 			return
 		}
 		if tries == 0 {
-			w.log.Warn().Str("room", e.spec.ID).Err(err).Msg("a room cannot be moved yet, and goes on here")
+			w.log.Warn().Str("room", e.spec.ID).Str("error", room.AsError(err).Message).Msg("a room cannot be moved yet, and goes on here")
 		}
 		// Each attempt may freeze the room, so they get rarer.
 		for range 4 << min(tries, 4) {

@@ -54,7 +54,7 @@ func runNode(ctx context.Context) error {
 	s, err := server.Start(server.Game{}, server.Options{
 		Config: filepath.Join(*data, "config.yaml"),
 		Listen: "127.0.0.1:" + strconv.Itoa(*port),
-		Set:    map[string]string{"store.nats_url": *join},
+		Set:    map[string]string{"store.nats_url": *join, "admin.listen": "127.0.0.1:" + strconv.Itoa(*port+1000)},
 	})
 	if err != nil {
 		return err

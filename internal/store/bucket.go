@@ -110,12 +110,14 @@ func (b *Bucket) publish(ctx context.Context, key string, value []byte, options 
 	}
 	err = b.call(ctx, func(ctx context.Context) error {
 		ack, err := b.js.Publish(ctx, b.Subject(key), value, options...)
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-			// A replicated stream has a code of its own for a write that races another.
-			if code := refusal.ErrorCode; code == jetstream.JSErrCodeStreamWrongLastSequence ||
-				code == jetstream.JSErrCodeStreamWrongLastSequenceConstant {
-				return ledger.ErrConflict
-			}
+		// A replicated stream refuses a write while it counts another to that key as under
+		// way, as it may for a moment after it has acknowledged this writer's own last one.
+		for pause := time.Millisecond; refusedAs(err, racing) && pause < 300*time.Millisecond; pause *= 2 {
+			time.Sleep(pause)
+			ack, err = b.js.Publish(ctx, b.Subject(key), value, options...)
+		}
+		if refusedAs(err, racing) || refusedAs(err, jetstream.JSErrCodeStreamWrongLastSequence) {
+			return ledger.ErrConflict
 		}
 		if err == nil {
 			revision = ack.Sequence
@@ -127,6 +129,13 @@ func (b *Bucket) publish(ctx context.Context, key string, value []byte, options 
 		return err
 	})
 	return revision, err
+}
+
+const racing = jetstream.JSErrCodeStreamWrongLastSequenceConstant
+
+func refusedAs(err error, code jetstream.ErrorCode) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == code
 }
 
 // Delete implements ledger.KV. A revision is one message, so deleting it cannot touch a later value.

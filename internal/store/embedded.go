@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -196,6 +197,14 @@ type serverLog struct{ log zerolog.Logger }
 func (l *serverLog) Noticef(string, ...any)         {}
 func (l *serverLog) Debugf(string, ...any)          {}
 func (l *serverLog) Tracef(string, ...any)          {}
-func (l *serverLog) Warnf(format string, v ...any)  { l.log.Warn().Msgf("store: "+format, v...) }
 func (l *serverLog) Errorf(format string, v ...any) { l.log.Error().Msgf("store: "+format, v...) }
 func (l *serverLog) Fatalf(format string, v ...any) { l.Errorf(format, v...) }
+
+// Warnf plays down the rebuilding of an index, which follows every crash and loses nothing.
+func (l *serverLog) Warnf(format string, v ...any) {
+	level, text := zerolog.WarnLevel, fmt.Sprintf(format, v...)
+	if strings.Contains(text, "Stream state outdated") || strings.Contains(text, "Recovering stream state from index") {
+		level = zerolog.DebugLevel
+	}
+	l.log.WithLevel(level).Msg("store: " + text)
+}
