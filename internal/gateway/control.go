@@ -126,7 +126,8 @@ func (c *Connection) join(ref uint64, j wire.Join) error {
 	if err != nil {
 		return err
 	}
-	return c.session.request(func() { c.session.join(c, ref, j) })
+	wish := c.session.wishes.Add(1)
+	return c.session.request(func() { c.session.join(c, ref, j, wish) })
 }
 
 func (c *Connection) checkSize(what string, v any) error {

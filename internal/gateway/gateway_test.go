@@ -270,3 +270,17 @@ func FuzzConnection(f *testing.F) {
 		}
 	})
 }
+
+func TestBurstOfJoinsGoesStraightToTheLast(t *testing.T) {
+	s := newServer(t)
+	r := s.dial(ada, hello)
+	var joins []string
+	for i := range 10 {
+		joins = append(joins, fmt.Sprintf(`{"type":"join","ref":%d,"roomType":"test","id":"r%d"}`, i+1, i))
+	}
+	r.say(joins...)
+	s.run(2)
+	s.want(s.hooks, "[join moved join]")
+	s.want(r.texts[2], `"ref":2,"code":"superseded"`)
+	s.want(r.texts[len(r.texts)-1], `"room":"r9"`)
+}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"crypto/rand"
+	"sync/atomic"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -16,6 +17,10 @@ const maxSteps = 32
 type session struct {
 	gateway *Gateway
 	id      string
+
+	// wishes counts joins and logins. A join that is still waiting when another of either comes is
+	// not carried out, so a burst of them cannot keep the player passing through rooms.
+	wishes atomic.Uint64
 
 	// Under the gateway's mu. The running step is the first.
 	steps  []func()
@@ -61,6 +66,7 @@ func (g *Gateway) login(c *Connection, identity room.Identity, resume *wire.Resu
 	if resume == nil {
 		s.secret, s.since, s.away = rand.Text(), max(s.since+1, g.options.Now().UnixNano()), false
 	}
+	s.wishes.Add(1)
 	c.session, c.identity = s, identity
 	c.send(wire.TypeWelcome, 0, wire.Welcome{
 		ICEServers: g.iceServers(identity.ID),

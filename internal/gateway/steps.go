@@ -105,8 +105,9 @@ func (s *session) leave(c *Connection, ref uint64) {
 	})
 }
 
-func (s *session) join(c *Connection, ref uint64, j wire.Join) {
-	if s.conn != c || c.ended.Load() {
+func (s *session) join(c *Connection, ref uint64, j wire.Join, wish uint64) {
+	if s.conn != c || c.ended.Load() || wish != s.wishes.Load() {
+		c.sendError(ref, s.gateway.refuse(wire.Superseded, "a later join or login came before this one's turn"))
 		s.next()
 		return
 	}

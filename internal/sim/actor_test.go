@@ -173,8 +173,10 @@ func (a *actor) observe() {
 	}
 	for _, e := range a.Entities() {
 		ahead := slices.Index(a.truth.trails[e.ID][a.progress[e.ID]:], e.Position)
-		w.check(ahead >= 0, "%s has entity %d at %v, which is not among its positions from the last one seen on: %v",
-			a.id, e.ID, e.Position, a.truth.trails[e.ID][a.progress[e.ID]:])
+		if ahead < 0 {
+			w.check(false, "%s has entity %d at %v, which is not among its positions from the last one seen on: %v",
+				a.id, e.ID, e.Position, a.truth.trails[e.ID][a.progress[e.ID]:])
+		}
 		a.progress[e.ID] += ahead
 	}
 }

@@ -35,6 +35,7 @@ const (
 	RoomNotFound    = "room_not_found"
 	RoomUnavailable = "room_unavailable"
 	Shutdown        = "shutdown"
+	Superseded      = "superseded"
 	TooDeep         = "too_deep"
 	TooLarge        = "too_large"
 	TooManyRooms    = "too_many_rooms"
