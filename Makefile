@@ -86,3 +86,8 @@ dist: $(NODE_MODULES)
 test-install: $(NODE_MODULES)
 	@sh .ci/system-packages servers
 	@sh e2e/install/run.sh
+
+.PHONY: api
+
+api: $(NODE_MODULES)
+	go test ./api -count 1 -record
