@@ -50,7 +50,7 @@ test-js: $(NODE_MODULES)
 test-browser: $(NODE_MODULES) system-packages
 	node --test --test-concurrency=1 e2e/*.test.js
 
-# The cluster's tests at full size and with the default lease, and the figures in docs/cluster.md. About 4 minutes.
+# The cluster's tests at full size and with the default lease, and the figures in docs/cluster.md. About 7 minutes.
 test-cluster:
 	go test ./internal/cluster -count=1 -v -timeout 30m -args -full
 
