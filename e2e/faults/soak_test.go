@@ -93,6 +93,8 @@ func TestSoakEndsWithGoroutinesAndHeapWhereTheyBegan(t *testing.T) {
 		room.OnRequest(typ, "echo", func(_ *struct{}, _ *room.Room, _ *room.Player, n int) (int, error) { return n, nil })
 		s := start(t, engine, typ, "reconnect: 10s, empty_timeout: 1s")
 		s.setNetwork(netsim.Link{Loss: 0.1, Delay: 20 * time.Millisecond})
+		// Go never frees a goroutine's record, so a relay that kept one per past client would look like a leak.
+		s.relay.ForgetAfter(8 * time.Second)
 		sites = append(sites, s)
 	}
 	var count tally
@@ -117,7 +119,6 @@ func TestSoakEndsWithGoroutinesAndHeapWhereTheyBegan(t *testing.T) {
 			s.mu.Lock()
 			s.hooks = nil
 			s.mu.Unlock()
-			s.relay.Forget()
 		}
 	}
 	// What is set up once, on first use, is no leak.

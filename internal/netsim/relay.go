@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
+	"os"
 	"sync"
 	"time"
 )
@@ -41,6 +42,7 @@ type Relay struct {
 
 	mu    sync.Mutex
 	backs map[netip.AddrPort]*net.UDPConn // by client; nil once closed
+	idle  time.Duration
 }
 
 // NewRelay starts a relay to a loopback address. Its losses follow a fixed seed.
@@ -79,25 +81,34 @@ func (r *Relay) listen() (*net.UDPConn, error) {
 func (r *Relay) backFor(client netip.AddrPort) *net.UDPConn {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if back := r.backs[client]; back != nil || r.backs == nil {
-		return back
+	back := r.backs[client]
+	if back == nil && r.backs != nil {
+		var err error
+		if back, err = r.listen(); err != nil {
+			return nil
+		}
+		r.backs[client] = back
+		r.running.Go(func() { r.serveBack(back, client) })
 	}
-	back, err := r.listen()
-	if err != nil {
-		return nil
+	if back != nil && r.idle > 0 {
+		back.SetReadDeadline(time.Now().Add(r.idle))
 	}
-	r.backs[client] = back
-	r.running.Go(func() {
-		receive(back, func(p []byte, _ netip.AddrPort) { r.down.forward(p, r.front, client) })
-	})
 	return back
+}
+
+func (r *Relay) serveBack(back *net.UDPConn, client netip.AddrPort) {
+	receive(back, func(p []byte, _ netip.AddrPort) { r.down.forward(p, r.front, client) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.backs, client)
+	_ = back.Close()
 }
 
 func receive(conn *net.UDPConn, handle func(p []byte, from netip.AddrPort)) {
 	buf := make([]byte, 4096)
 	for {
 		n, from, err := conn.ReadFromUDPAddrPort(buf)
-		if errors.Is(err, net.ErrClosed) {
+		if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 			return
 		}
 		if err == nil {
@@ -127,16 +138,11 @@ func (r *Relay) Up() Counts { return r.up.snapshot() }
 // Down counts the packets from the target.
 func (r *Relay) Down() Counts { return r.down.snapshot() }
 
-// Forget frees the ports of the clients so far, as a NAT does with idle ones.
-func (r *Relay) Forget() {
+// ForgetAfter frees the port of a client that has sent nothing for that long, as a NAT does.
+func (r *Relay) ForgetAfter(idle time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.backs != nil {
-		for _, back := range r.backs {
-			_ = back.Close()
-		}
-		r.backs = map[netip.AddrPort]*net.UDPConn{}
-	}
+	r.idle = idle
 }
 
 // Close drops what is in flight and waits for the relay's goroutines.
