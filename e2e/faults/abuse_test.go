@@ -3,6 +3,7 @@ package faults_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"net"
 	"slices"
 	"strings"
@@ -84,7 +85,9 @@ func TestHonestPlayersKeepTheirUpdatesAndMemoryStaysFlatUnderAbuse(t *testing.T)
 	flooding.Go(func() { flood(ctx, s.url, thrownOut) })
 
 	round := 0
+	// What the flood allocates during a collection counts as live, so one sample says little. A leak would raise the least of them.
 	play := func(rounds int) (heapKiB int) {
+		heapKiB = math.MaxInt
 		for range rounds {
 			round++
 			for i, b := range bots {
@@ -96,11 +99,14 @@ func TestHonestPlayersKeepTheirUpdatesAndMemoryStaysFlatUnderAbuse(t *testing.T)
 				})
 				b.TakeEvents()
 			}
+			if round%2 == 0 {
+				heapKiB = min(heapKiB, liveHeap()>>10)
+			}
 		}
-		return liveHeap() >> 10
+		return heapKiB
 	}
 	// Until it is dropped, the client that never reads may hold its backlog in the room and in the transport.
-	heaps := []int{play(2)}
+	heaps := []int{play(8)}
 	for !slices.Contains(s.hooksSoFar(), "backlog") {
 		heaps = append(heaps, play(8))
 	}
