@@ -123,7 +123,10 @@ func (d *Document[H]) Body(ctx context.Context) ([]byte, error) {
 		if err != nil {
 			return nil, readError(d.name, err)
 		}
-		body = append(body, value...)
+		// A missing chunk fails the checksum below, however many more the head claims.
+		if body = append(body, value...); len(value) == 0 {
+			break
+		}
 	}
 	if checksum(body) == d.chunks.Sum {
 		return body, nil
