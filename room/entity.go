@@ -31,7 +31,9 @@ type Entity struct {
 	player    *Player
 	id        EntityID
 
-	kind     string
+	kind string
+	// owner repeats its player's id and name, which saves two cache misses on each enter.
+	owner    wire.Player
 	velocity Vec
 	priority float64
 	past     past

@@ -113,10 +113,7 @@ func (r *Room) appendEnter(frame []byte, p *Player, index aoi.Entity) []byte {
 	e := r.byIndex[index]
 	op := wire.Op{
 		Code: wire.OpEnter, Slot: p.watcher.Enter(uint32(index), r.tick), Entity: uint64(e.id), Kind: e.kind,
-		Pose: *r.table.Pose(uint32(index)), Props: e.props.whole(),
-	}
-	if e.player != nil {
-		op.Player, op.Name = e.player.ID(), e.player.Name()
+		Pose: *r.table.Pose(uint32(index)), Props: e.props.whole(), Player: e.owner.ID, Name: e.owner.Name,
 	}
 	return wire.AppendOp(frame, &op)
 }

@@ -137,7 +137,7 @@ func (d *Driver) Seat(p *Player, o Occupant) error {
 }
 
 func (r *Room) seat(p *Player, body *Entity) {
-	p.status, p.body, body.player = seated, body, p
+	p.status, p.body, body.player, body.owner = seated, body, p, wire.Player{ID: p.ID(), Name: p.Name()}
 	p.view = sure(r.space.AddSensor(body.index, r.config.View.sight()))
 	r.sensors = put(r.sensors, int(p.view), sensorUse{})
 	r.players = append(r.players, p)

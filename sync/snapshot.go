@@ -59,7 +59,12 @@ func (w *Watcher) encode(n int, picks []byte) int {
 				continue
 			}
 		}
-		first := len(wire.AppendGroup(t.out[:n], index-last-1, 0))
+		first := n + 2
+		if gap := index - last - 1; gap == 0 {
+			t.out[n] = 0 // The usual head, without the call.
+		} else {
+			first = len(wire.AppendGroup(t.out[:n], gap, 0))
+		}
 		size, mask, done := 0, byte(0), false
 		if plain {
 			size, mask, done = copyShort((*groupBuffer)(t.out[first:]), &w.groups[index], t.short, &known)

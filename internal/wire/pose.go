@@ -80,6 +80,9 @@ func (q Quantiser) Pack(r Rotation) [3]uint16 {
 }
 
 func packAngle(radians float64) uint16 {
+	if radians == 0 { // Most entities turn about one axis.
+		return 0
+	}
 	turns := radians / (2 * math.Pi)
 	return uint16(math.RoundToEven((turns-math.Floor(turns))*turn)) & (turn - 1)
 }
