@@ -30,7 +30,7 @@ import { readRecord } from "./record.js";
  * @typedef {{op: "enter", slot: number, entityId: number, kind: string, playerId: string, name: string,
  *   record: PoseRecord, props: Props, mark?: Mark, relation?: Relation}} Enter
  * @typedef {{op: "self", entityId: number, kind: string, state: SelfState, props: Props, shifts: Vec[],
- *   riding?: Riding}} Self
+ *   riding?: Riding, relation?: Relation}} Self
  * @typedef {{op: "correct", reason: string, state: SelfState, shifts: Vec[], riding?: Riding}} Correct
  * @typedef {{op: "reply", number: number, code: string, message: string, data: unknown}} Reply
  * @typedef {Enter | Self | Correct | Reply | Relation | Riding
@@ -218,8 +218,9 @@ export function decodeFrame(bytes) {
  */
 function addOperation(operations, next) {
   const last = operations.at(-1);
+  const introduced = last?.op === "enter" || last?.op === "self" ? last : undefined;
   if (next.op === "riding" && (last?.op === "self" || last?.op === "correct")) last.riding = next;
-  else if (next.op === "relation" && last?.op === "enter" && last.entityId === next.entityId) last.relation = next;
+  else if (next.op === "relation" && introduced?.entityId === next.entityId) introduced.relation = next;
   else operations.push(next);
 }
 

@@ -78,9 +78,9 @@ export class Objects {
    * Takes in an entity that enters, or is stated again after a resume.
    * @param {{entityId: number, relation?: Relation}} entering
    * @param {number} tick
-   * @param {() => void} enter Adds it to the view.
+   * @param {() => void} [enter] Adds it to the view, unless it is the player's own.
    */
-  enter({ entityId, relation }, tick, enter) {
+  enter({ entityId, relation }, tick, enter = () => {}) {
     const { relations } = this.#seat;
     if (!relation && !relations.has(entityId)) {
       enter();

@@ -309,10 +309,11 @@ export class Seat {
     this.clock = clock;
     this.#started = this.#known = true;
     Object.assign(this.avatar.entity, { playerId: this.#link.player.id, name: this.#link.player.name });
-    this.relations.forget(this.avatar.entity.entityId);
+    if (!resumed) this.relations.forget(this.avatar.entity.entityId);
     this.avatar.restart(self, { tick, clock, config: this.config, resumed });
     this.crowd.restart(this.joined);
     this.view.restart(resumed ? operations : []);
+    this.objects.enter(self, tick);
     for (const operation of operations) {
       if (!isMail(operation)) this.#applyToEntities(operation, tick);
     }

@@ -108,6 +108,23 @@ test("a resume keeps an owner's newer pose, and a first view without the relatio
   assert.deepEqual([ball.mine, ball.owner, ball.position.x], [false, "", 0]);
 });
 
+test("a rider who resumes hears of its parent only if that has changed", async () => {
+  // Entity 1 is on entity 9, at an offset of nothing.
+  const body = new Writer().uv(1).uv(9).u8(0b11_000000).u8(0).str("");
+  const riding = new Writer().u8(18).bytes(body.finish()).finish();
+  const rig = await Rig.seated([op.self(), riding, op.enter(0, 9)]);
+  const log = record(rig.room, { parent: (entity) => entity === rig.room.self });
+  const resume = async (...operations) => {
+    await rig.reconnect();
+    rig.joined({ resumed: true });
+    rig.frame(op.self(), ...operations, op.enter(0, 9));
+  };
+  await resume(riding);
+  assert.deepEqual(log, []);
+  await resume();
+  assert.deepEqual(log, ["parent true"]);
+});
+
 test("a spawn at a pose that is not finite is refused, and not sent", async () => {
   const rig = await Rig.seated([op.self()]);
   const attempts = [rig.room.spawn("flower", { x: Number.NaN }), rig.room.spawn("flower", {}, { rotation: 1 / 0 })];
