@@ -216,6 +216,10 @@ func (e *Entity) Teleport(to Vec) error {
 	return nil
 }
 
+// Teleports counts how often the entity has been teleported, also along with a parent, and wraps around after 255.
+// Rules that look at the way between two positions, as a finish line does, compare it to tell a jump from a walk.
+func (e *Entity) Teleports() uint8 { return e.teleports }
+
 func (e *Entity) place(at Vec) {
 	if e.removed {
 		return

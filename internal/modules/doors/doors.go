@@ -27,7 +27,9 @@ func (*state) TicksOnlyForPlayers() {}
 
 // visitor is what the doors know of a player.
 type visitor struct {
-	at room.Vec
+	// at and teleports are those of its entity on the last tick.
+	at        room.Vec
+	teleports uint8
 	// leavingBy is the door whose transfer is under way, or nil.
 	leavingBy *door
 	// doorstep is where the player last stood before it walked into that door.
@@ -61,18 +63,19 @@ func (s *state) watch(r *room.Room, doors []door) {
 		if p.Spectator() {
 			continue
 		}
-		at, v := p.Entity().Position(), s.visitors[p.ID()]
+		at, teleports := p.Entity().Position(), p.Entity().Teleports()
+		v := s.visitors[p.ID()]
 		if v == nil {
-			s.visitors[p.ID()] = &visitor{at: at}
+			s.visitors[p.ID()] = &visitor{at: at, teleports: teleports}
 			continue
 		}
-		from := v.at
-		v.at = at
+		from, jumped := v.at, teleports != v.teleports
+		v.at, v.teleports = at, teleports
 		if from == at || v.leavingBy != nil {
 			continue
 		}
 		for i := range doors {
-			if d := &doors[i]; d.entered(r.Map().Grid(), r.Map().Point(from), r.Map().Point(at), cell) {
+			if d := &doors[i]; d.entered(r.Map().Grid(), r.Map().Point(from), r.Map().Point(at), cell, jumped) {
 				v.doorstep = from
 				v.goThrough(d, r, p)
 				break
@@ -88,7 +91,8 @@ const (
 )
 
 // entered reports whether a move has gone into the door from outside, even if it has come out on the other side.
-func (d *door) entered(walls *tilemap.Grid, from, to tilemap.Point, cell float64) bool {
+// A player who has jumped there by a teleport has passed nothing on the way.
+func (d *door) entered(walls *tilemap.Grid, from, to tilemap.Point, cell float64, jumped bool) bool {
 	apart := max(from.X, to.X) < d.Min.X || min(from.X, to.X) > d.Max.X || max(from.Y, to.Y) < d.Min.Y || min(from.Y, to.Y) > d.Max.Y
 	if apart || d.Contains(from) {
 		return false
@@ -97,7 +101,7 @@ func (d *door) entered(walls *tilemap.Grid, from, to tilemap.Point, cell float64
 		return true
 	}
 	cells := math.Hypot(to.X-from.X, to.Y-from.Y) / cell
-	if cells > longestStride || !walls.Clear(from, to, 0) {
+	if jumped || cells > longestStride || !walls.Clear(from, to, 0) {
 		return false
 	}
 	tests := math.Ceil(cells * testsPerCell)
@@ -112,7 +116,7 @@ func (d *door) entered(walls *tilemap.Grid, from, to tilemap.Point, cell float64
 func (v *visitor) goThrough(d *door, r *room.Room, p *room.Player) {
 	if d.to.Type == r.Type() && (d.to.ID == "" || d.to.ID == r.ID()) {
 		_ = p.Entity().Teleport(r.SpawnPoint(d.to.Spawn))
-		v.at = p.Entity().Position()
+		v.at, v.teleports = p.Entity().Position(), p.Entity().Teleports()
 		return
 	}
 	if p.Transfer(d.to) == nil {

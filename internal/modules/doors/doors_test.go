@@ -113,6 +113,21 @@ func TestAThinDoorWithinARoomIsNotSteppedOver(t *testing.T) {
 	expect(t, p, "street", room.Vec{X: 136, Y: 8}, "")
 }
 
+func TestATeleportAcrossADoorDoesNotGoThroughIt(t *testing.T) {
+	game := roomtest.New(t, roomtest.Options{ConfigFile: configFile})
+	p := game.Join("ann", "street")
+	walk(t, game, p, 8, 50)
+	game.Do(p.Room().ID, func(r *room.Room) { r.Player("ann").Entity().Teleport(room.Vec{X: 8, Y: 75}) })
+	game.Step(10)
+	if at := p.Self().Position; at != (room.Vec{X: 8, Y: 75}) {
+		t.Fatalf("the player is at %v", at)
+	}
+
+	move(t, game, p, room.Vec{X: 8, Y: 50})
+	game.Step(10)
+	expect(t, p, "street", room.Vec{X: 136, Y: 8}, "")
+}
+
 func TestAPlayerIsToldOnceWhyADoorHasNotOpened(t *testing.T) {
 	game := roomtest.New(t, roomtest.Options{ConfigFile: configFile})
 	guest, p := game.Join("bob", "inn"), game.Join("ann", "street")
