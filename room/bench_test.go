@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vicinity-runtime/vicinity/internal/sched"
 	"github.com/vicinity-runtime/vicinity/internal/testkit/allpairs"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
-	"github.com/vicinity-runtime/vicinity/roomgroup"
 )
 
 // crowd is a room of walkers whose clients are as cheap as can be, and prepare their reports outside the timed tick.
@@ -59,7 +59,7 @@ func (w *walker) take(buffer, p []byte) []byte {
 // onEveryCore is what a world gives its rooms, so that -cpu 1,2 compares one core with two.
 func onEveryCore(spec *room.Spec) {
 	if runtime.GOMAXPROCS(0) > 1 {
-		spec.Parallel = roomgroup.Parallel
+		spec.Parallel = sched.Parallel
 	}
 }
 

@@ -60,8 +60,8 @@ type ClientMessage struct {
 	Data        Data
 }
 
-// NewClientMessage is plumbing, and not for games.
-func NewClientMessage(from Identity, request wire.FeedRequest) ClientMessage {
+// NewClientMessage describes a client's whisper or publication for the CheckMessage hook.
+func (plumbing) NewClientMessage(from Identity, request wire.FeedRequest) ClientMessage {
 	return ClientMessage{From: from, To: request.To, Channel: request.Channel, Name: request.Name, Data: Data{request.Payload()}}
 }
 

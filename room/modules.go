@@ -18,9 +18,9 @@ const (
 	builtinMark = "@"
 )
 
-// Check says what is wrong with a type's Modules, if anything is, and whether it or one of them has a Record.
-// It is plumbing, which a world calls when it starts.
-func Check(roomType Rules) (usesRecords bool, err error) {
+// CheckType says what is wrong with a type's Modules, if anything is, and whether it or one of them has a Record.
+// A world calls it when it starts.
+func (plumbing) CheckType(roomType Rules) (usesRecords bool, err error) {
 	all, _, err := combine(roomType, nil)
 	if err != nil {
 		return false, err

@@ -256,14 +256,18 @@ type Info struct {
 	Locked, Private     bool
 	// Metadata is shared: do not change it. Its numbers are float64s, which round an integer beyond 2^53.
 	Metadata map[string]any
-	// Unrounded is plumbing for ExactMetadata. It is nil unless Metadata has such an integer.
-	Unrounded wire.Object `json:",omitempty"`
+
+	// unrounded is for ExactMetadata. It is nil unless Metadata has such an integer.
+	unrounded wire.Object
 }
+
+// UnroundedMetadata gives access to the part of an Info that JSON leaves out, so that a listing can take it to another node.
+func (plumbing) UnroundedMetadata(info *Info) *wire.Object { return &info.unrounded }
 
 // ExactMetadata returns Metadata with each integer beyond 2^53 as a json.Number. It is shared too.
 func (i Info) ExactMetadata() map[string]any {
-	if i.Unrounded != nil {
-		return i.Unrounded
+	if i.unrounded != nil {
+		return i.unrounded
 	}
 	return i.Metadata
 }
@@ -278,7 +282,7 @@ func (r *Room) info() Info {
 		if err := errors.Join(json.Unmarshal(whole, &info.Metadata), json.Unmarshal(whole, &exact)); err != nil {
 			_ = r.fault("metadata: %w", err)
 		} else if !wire.Matches(info.Metadata, exact) {
-			info.Unrounded = exact
+			info.unrounded = exact
 		}
 	}
 	return info

@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/vicinity-runtime/vicinity/internal/sched"
 	"github.com/vicinity-runtime/vicinity/room"
-	"github.com/vicinity-runtime/vicinity/roomgroup"
 )
 
 // Under -race this also shows that senders share nothing that they write.
@@ -59,7 +59,7 @@ func TestClientsGetTheSameBytesWhateverTheWorkers(t *testing.T) {
 	equal(t, "what players get from parts in reverse", play(backwards), alone)
 	equal(t, "what players get from several cores", play(func(parts int, work func(int)) {
 		uses++
-		roomgroup.Parallel(parts, work)
+		sched.Parallel(parts, work)
 	}), alone)
 	equal(t, "the times that views and sending were spread", uses, 2*25)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/guard/auth"
+	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/tools/badlink"
 	"github.com/vicinity-runtime/vicinity/internal/tools/demo"
 	"github.com/vicinity-runtime/vicinity/internal/tools/dev"
@@ -59,7 +60,7 @@ func (p *plan) checkRooms() error {
 	for _, rules := range p.game.Rooms {
 		name := rules.TypeName()
 		coded = append(coded, name)
-		usesRecords, err := room.Check(rules)
+		usesRecords, err := live.Plumbing.CheckType(rules)
 		if err != nil {
 			return err
 		}

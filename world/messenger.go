@@ -1,33 +1,32 @@
-package room
+package world
 
 import (
 	"context"
 
+	"github.com/vicinity-runtime/vicinity/internal/messaging"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
+	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// Messenger reaches players from a route or a job, as a Room does from a hook. Get one from the world.
-// Its methods are safe from any goroutine, and wait for the player's node, so they must not be called from a hook.
-// Those that name one player fail with the code "player_not_found" if it is offline, and may still take effect if ctx ends first.
-type Messenger struct{ exchange exchange }
+// Messenger reaches players from an HTTP handler or a job, as a room does from a hook. Get one from
+// [VirtualWorld.Messenger].
+//
+// Its methods are safe from any goroutine. They wait for the player's node, so they must not be called from a hook.
+// Those that name one player fail with the code "player_not_found" if it is offline, and may still take effect if ctx
+// ends first.
+type Messenger struct{ exchange *messaging.Exchange }
 
-// exchange is a *messaging.Exchange.
-type exchange interface {
-	FromRoute(context.Context, wire.Instruction, *Message) error
-	Locate(ctx context.Context, playerIDs []string) ([]Presence, error)
-}
+// Messenger returns the way to players in any room, on any node: messages, channels and presence.
+func (w *VirtualWorld) Messenger() Messenger { return Messenger{w.router.Exchange} }
 
-// NewMessenger is plumbing, and not for games.
-func NewMessenger(x exchange) Messenger { return Messenger{x} }
-
-// SendTo sends a message to a player, and returns once the player's node has it. Data is as in Message.
+// SendTo sends a message to a player, and returns once the player's node has it. Data is raw if it is a []byte, and JSON otherwise.
 func (m Messenger) SendTo(ctx context.Context, playerID, name string, data any) error {
-	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructSend, Player: playerID}, &Message{Name: name, Data: data})
+	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructSend, Player: playerID}, &room.Message{Name: name, Data: data})
 }
 
-// Publish sends a message to every subscriber of a channel. Data is as in Message.
+// Publish sends a message to every subscriber of a channel. Data is raw if it is a []byte, and JSON otherwise.
 func (m Messenger) Publish(ctx context.Context, channel, name string, data any) error {
-	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructPublish, Channel: channel}, &Message{Name: name, Data: data})
+	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructPublish, Channel: channel}, &room.Message{Name: name, Data: data})
 }
 
 // Subscribe adds a player to a channel until its login ends.
@@ -40,17 +39,17 @@ func (m Messenger) Unsubscribe(ctx context.Context, playerID, channel string) er
 	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructUnsubscribe, Player: playerID, Channel: channel}, nil)
 }
 
-// ShowPresence is as Room.ShowPresence.
+// ShowPresence tells a player's client where some others are, now and after each change, until its login ends.
 func (m Messenger) ShowPresence(ctx context.Context, playerID string, others ...string) error {
 	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructShow, Player: playerID, Others: others}, nil)
 }
 
-// HidePresence is as Room.HidePresence.
+// HidePresence undoes ShowPresence. The client is told that those players are offline.
 func (m Messenger) HidePresence(ctx context.Context, playerID string, others ...string) error {
 	return m.exchange.FromRoute(ctx, wire.Instruction{Kind: wire.InstructHide, Player: playerID, Others: others}, nil)
 }
 
 // Locate returns where each of at most 500 players is, in the order given.
-func (m Messenger) Locate(ctx context.Context, playerIDs ...string) ([]Presence, error) {
+func (m Messenger) Locate(ctx context.Context, playerIDs ...string) ([]room.Presence, error) {
 	return m.exchange.Locate(ctx, playerIDs)
 }

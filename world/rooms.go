@@ -95,9 +95,6 @@ func Call[R any](ctx context.Context, w *VirtualWorld, to room.Address, name str
 	return reply, err
 }
 
-// Messenger returns the way to players in any room, on any node: messages, channels and presence.
-func (w *VirtualWorld) Messenger() room.Messenger { return room.NewMessenger(w.router.Exchange) }
-
 // Room looks a room of this node up by its id.
 func (w *VirtualWorld) Room(id string) (room.Info, bool) {
 	if e := w.directory.Find(id); e != nil && e.IsOpen() {

@@ -115,7 +115,7 @@ func newWorld(o Options, member *cluster.Member, seed [32]byte) (*VirtualWorld, 
 	w.rt.Life, w.end = context.WithCancel(context.Background())
 	w.jobContext, w.cancelJobs = context.WithCancel(context.WithValue(context.Background(), worldKey{}, w))
 	if runtime.GOMAXPROCS(0) > 1 {
-		w.rt.Parallel = roomgroup.Parallel
+		w.rt.Parallel = sched.Parallel
 	}
 	if w.config.Groups == 0 {
 		w.config.Groups = runtime.GOMAXPROCS(0)
@@ -155,7 +155,7 @@ func roomTypes(o Options) (map[string]*roomType, error) {
 		if types[name] != nil {
 			return nil, fmt.Errorf("room type %s is registered twice", name)
 		}
-		if _, err := room.Check(rules); err != nil {
+		if _, err := live.Plumbing.CheckType(rules); err != nil {
 			return nil, err
 		}
 		types[name] = &roomType{rules: rules, config: room.DefaultConfig()}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -24,10 +25,24 @@ type (
 		After  string      `json:"after,omitempty"`
 	}
 	listReply struct {
-		Rooms []room.Info `json:"rooms,omitempty"`
-		More  bool        `json:"yes,omitempty"`
+		Rooms []listedRoom `json:"rooms,omitempty"`
+		More  bool         `json:"yes,omitempty"`
+	}
+	// listedRoom is a room as it goes between nodes. Unrounded is its metadata again, if a float64 would round a number of that.
+	listedRoom struct {
+		room.Info
+		Unrounded wire.Object `json:",omitempty"`
 	}
 )
+
+// infos returns the rooms of a page, each with its exact metadata.
+func (page listReply) infos() (rooms []room.Info) {
+	for _, listed := range page.Rooms {
+		*live.Plumbing.UnroundedMetadata(&listed.Info) = listed.Unrounded
+		rooms = append(rooms, listed.Info)
+	}
+	return rooms
+}
 
 // AllRooms lists this node's rooms, and then those of each other node that answers within a second.
 func (c *Router) AllRooms(ctx context.Context, roomType string, filter wire.Object) ([]Placed, error) {
@@ -55,11 +70,11 @@ func placeAll(rooms []room.Info, n Node) (placed []Placed) {
 func (c *Router) otherRooms(ctx context.Context, q listRequest) (all []Placed) {
 	for _, a := range methodList.callOthers(ctx, c, q) {
 		page := a.reply
-		all = append(all, placeAll(page.Rooms, a.from)...)
+		all = append(all, placeAll(page.infos(), a.from)...)
 		for page.More {
 			q.After = page.Rooms[len(page.Rooms)-1].ID
 			page, _ = methodList.call(ctx, c, a.from.ID, q) // A node that stops answering has no more.
-			all = append(all, placeAll(page.Rooms, a.from)...)
+			all = append(all, placeAll(page.infos(), a.from)...)
 		}
 	}
 	return all
@@ -76,8 +91,9 @@ func (c *Router) serveList(_ context.Context, q listRequest) (page listReply, er
 			break
 		}
 		if info.ID > q.After {
-			data, _ := wire.Marshal(info) // Metadata has come from JSON.
-			page.Rooms = append(page.Rooms, info)
+			listed := listedRoom{Info: info, Unrounded: *live.Plumbing.UnroundedMetadata(&info)}
+			data, _ := wire.Marshal(listed) // Metadata has come from JSON.
+			page.Rooms = append(page.Rooms, listed)
 			size += len(data)
 		}
 	}

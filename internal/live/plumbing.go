@@ -8,6 +8,10 @@ import (
 
 // Plumbing is what package room offers to the server and not to games. Add to it, and not to room.Driver. Each method is described there.
 var Plumbing = unexported.Room.(interface {
+	CheckType(room.Rules) (usesRecords bool, err error)
+	NewClientMessage(from room.Identity, request wire.FeedRequest) room.ClientMessage
+	UnroundedMetadata(*room.Info) *wire.Object
+
 	Parse(data []byte, moved bool) func(room.Spec) (*room.Driver, error)
 	Copy(*room.Driver) (encode func() ([]byte, error), err error)
 	Unload(*room.Driver, *room.Player)

@@ -212,7 +212,7 @@ func (x *Exchange) askGame(sender room.Identity, q wire.FeedRequest) (content wi
 	}()
 	ctx, cancel := x.rt.WithTimeout(x.rt.Life, checkTime)
 	defer cancel()
-	replacement, err := x.options.Check(ctx, room.NewClientMessage(sender, q))
+	replacement, err := x.options.Check(ctx, live.Plumbing.NewClientMessage(sender, q))
 	if refusal := room.AsError(err); refusal != nil {
 		x.rt.Refusals.Add(wire.Refused)
 		return content, refusal

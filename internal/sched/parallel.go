@@ -1,4 +1,4 @@
-package roomgroup
+package sched
 
 import (
 	"fmt"
@@ -12,8 +12,9 @@ import (
 // calls have. A panic in one of them is raised again on the caller's goroutine.
 //
 // The caller works too, and parts go to whoever asks next. So if the other cores are busy, it does not wait for them to come free.
+// It uses real goroutines under any Scheduler, so a world that must replay from a seed does without it.
 func Parallel(parts int, work func(part int)) {
-	j := &job{parts: int64(parts), work: work}
+	j := &parallelJob{parts: int64(parts), work: work}
 	j.unfinished.Add(parts)
 	for range min(runtime.GOMAXPROCS(0), parts) - 1 {
 		go j.run()
@@ -25,8 +26,8 @@ func Parallel(parts int, work func(part int)) {
 	}
 }
 
-// job is one call of Parallel. All of it is safe from any goroutine.
-type job struct {
+// parallelJob is one call of Parallel. All of it is safe from any goroutine.
+type parallelJob struct {
 	parts      int64
 	work       func(part int)
 	taken      atomic.Int64
@@ -35,7 +36,7 @@ type job struct {
 	failure atomic.Pointer[string]
 }
 
-func (j *job) run() {
+func (j *parallelJob) run() {
 	for {
 		part := j.taken.Add(1) - 1
 		if part >= j.parts {
@@ -45,7 +46,7 @@ func (j *job) run() {
 	}
 }
 
-func (j *job) runPart(part int) {
+func (j *parallelJob) runPart(part int) {
 	defer j.unfinished.Done()
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -1,4 +1,4 @@
-package roomgroup_test
+package sched_test
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vicinity-runtime/vicinity/roomgroup"
+	"github.com/vicinity-runtime/vicinity/internal/sched"
 )
 
 func TestParallelRunsEachPartOnceAndHandsAPanicToItsCaller(t *testing.T) {
@@ -19,7 +19,7 @@ func TestParallelRunsEachPartOnceAndHandsAPanicToItsCaller(t *testing.T) {
 			t.Errorf("the parts ran %v times", runs)
 		}
 	}()
-	roomgroup.Parallel(len(runs), func(part int) {
+	sched.Parallel(len(runs), func(part int) {
 		runs[part]++
 		if part == 7 {
 			panic("part 7 failed")
