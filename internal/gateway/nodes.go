@@ -161,21 +161,28 @@ func (s *session) beginArrival(come *seat) bool {
 	return true
 }
 
-// dismissArriving frees a seat that has come with its room and still waits for its step, and reports whether there was one.
-// It is no step itself: if the room has moved away and back, the running step is the one that needs the seat freed.
-func (s *session) dismissArriving(secret string, number uint64, reason *room.Error) bool {
-	s.gateway.mu.Lock()
-	come := s.arriving
+// cancelArrival keeps the session from taking a seat that has come with its room and still waits for its step.
+// It returns that seat for the caller to free, or nil if there is none. The caller must hold the gateway's mu.
+func (s *session) cancelArrival(secret string, number uint64) *seat {
+	if s == nil || s.arriving == nil || s.arriving.adopted == nil {
+		return nil
+	}
 	// The session's own secret may be that of a later login by now.
-	found := come != nil && come.adopted != nil && come.adopted.Secret == secret && come.number == number
-	if found {
-		come.dismissed = true
+	if s.arriving.adopted.Secret != secret || s.arriving.number != number {
+		return nil
 	}
+	s.arriving.dismissed = true
+	return s.arriving
+}
+
+// dismissArriving frees the seat that cancelArrival finds, if any.
+func (s *session) dismissArriving(secret string, number uint64, reason *room.Error) {
+	s.gateway.mu.Lock()
+	arriving := s.cancelArrival(secret, number)
 	s.gateway.mu.Unlock()
-	if found {
-		come.Leave(reason)
+	if arriving != nil {
+		arriving.Leave(reason)
 	}
-	return found
 }
 
 // oust frees the seat and closes the connection.
@@ -266,13 +273,12 @@ func (l lobby) Evict(ctx context.Context, pass wire.Pass) (cluster.Eviction, err
 func (l lobby) Dismiss(ctx context.Context, pass wire.Pass, reason *room.Error) error {
 	l.mu.Lock()
 	s := l.sessions[pass.Player]
-	l.mu.Unlock()
-	if s == nil || s.dismissArriving(pass.Secret, pass.Seat, reason) {
+	if arriving := s.cancelArrival(pass.Secret, pass.Seat); arriving != nil {
+		// This cannot be a step: if the room has moved away and back, the running step is the one that needs the seat freed.
+		l.mu.Unlock()
+		arriving.Leave(reason)
 		return nil
 	}
-
-	l.mu.Lock()
-	s = l.sessions[pass.Player]
 	if !s.holds(pass.Secret) {
 		l.mu.Unlock()
 		return nil
