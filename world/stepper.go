@@ -8,6 +8,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/cluster"
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 	"github.com/vicinity-runtime/vicinity/internal/store/document"
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 )
 
 // Stepper is plumbing for roomtest, and not for games. It runs a lone world by hand, on
@@ -26,9 +27,10 @@ func NewStepper(o Options, seed uint64, onFault func(error)) (*Stepper, error) {
 	return newStepper(o, seed, onFault, 0)
 }
 
-// Successor is NewStepper for the world that follows this one. Its clock goes on from this one's.
-func (s *Stepper) Successor(o Options, seed uint64, onFault func(error)) (*Stepper, error) {
-	return newStepper(o, seed, onFault, s.World.rt.Now().Sub(s.epoch))
+func init() {
+	unexported.NextStepper = func(last *Stepper, o Options, seed uint64, onFault func(error)) (*Stepper, error) {
+		return newStepper(o, seed, onFault, last.World.rt.Now().Sub(last.epoch))
+	}
 }
 
 // newStepper starts the world's clock so long after the epoch.

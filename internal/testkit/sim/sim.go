@@ -10,6 +10,7 @@ import (
 
 	"github.com/vicinity-runtime/vicinity/client"
 	"github.com/vicinity-runtime/vicinity/internal/gateway"
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/world"
@@ -37,16 +38,21 @@ func New(o world.Options, seed uint64, onFault func(error)) (*Sim, error) {
 	return s, nil
 }
 
+// newStepper makes a world whose clock goes on from that of the last one, if there was one.
+func (s *Sim) newStepper(o world.Options, seed uint64, onFault func(error)) (*world.Stepper, error) {
+	if s.Stepper == nil {
+		return world.NewStepper(o, seed, onFault)
+	}
+	next := unexported.NextStepper.(func(*world.Stepper, world.Options, uint64, func(error)) (*world.Stepper, error))
+	return next(s.Stepper, o, seed, onFault)
+}
+
 // Start replaces the server with a new one, as if its process had died. Clients notice, and must Dial again.
 func (s *Sim) Start(o world.Options, seed uint64, onFault func(error)) error {
 	for _, l := range s.links {
 		l.CutClient()
 	}
-	start := world.NewStepper
-	if s.Stepper != nil {
-		start = s.Successor
-	}
-	stepper, err := start(o, seed, onFault)
+	stepper, err := s.newStepper(o, seed, onFault)
 	if err != nil {
 		return err
 	}
