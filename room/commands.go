@@ -114,7 +114,7 @@ func (r *Room) runHandler(p *Player, c *wire.Command, handle func(*Player, wire.
 	if err := r.checkDeferred(p); err != nil {
 		return reply, err
 	}
-	if err := r.checkOutbox(c.Name); err != nil {
+	if err := r.checkOutbox(p, c.Name); err != nil {
 		return reply, err
 	}
 	returned, sent := false, r.deliveriesSent

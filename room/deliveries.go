@@ -30,6 +30,8 @@ type outboxKeeper interface {
 	Deliver(wire.Route, wire.Delivery)
 	// OutboxFill is the share of its limit that waits for a checkpoint, from 0 to 1.
 	OutboxFill() float64
+	// CheckBacklog returns a refusal if too much of what the room or the player has sent is stuck in the store.
+	CheckBacklog(player string) error
 }
 
 // congestedFill is the OutboxFill from which commands that would add to it are refused.
@@ -90,10 +92,17 @@ func (r *Room) dispatchDelivery(route wire.Route, name string, value any) {
 	r.saveWanted = true
 }
 
-// checkOutbox refuses a command whose handler is known to send deliveries, long before players could fill the outbox.
-func (r *Room) checkOutbox(command string) error {
-	if env, ok := r.env.(outboxKeeper); ok && r.delivering[command] && env.OutboxFill() >= congestedFill {
+// checkOutbox refuses a command whose handler is known to send deliveries, long before players could fill the outbox or the store.
+func (r *Room) checkOutbox(p *Player, command string) error {
+	env, ok := r.env.(outboxKeeper)
+	if !ok || !r.delivering[command] {
+		return nil
+	}
+	if env.OutboxFill() >= congestedFill {
 		return r.refuse(wire.Overloaded, "room %q has too many deliveries waiting for a checkpoint", r.id)
+	}
+	if refusal := AsError(env.CheckBacklog(p.ID())); refusal != nil {
+		return r.refuse(refusal.Code, "%s", refusal.Message)
 	}
 	return nil
 }

@@ -22,6 +22,10 @@ func (env environment) Call(id string, call wire.Call, timeout time.Duration) {
 func (env environment) Deliver(route wire.Route, d wire.Delivery) { env.entry.AddToOutbox(route, d) }
 func (env environment) OutboxFill() float64                       { return env.entry.OutboxFill() }
 
+func (env environment) CheckBacklog(player string) error {
+	return env.entry.world.router.CheckBacklog(env.entry.ID(), player)
+}
+
 func (env environment) Instruct(in wire.Instruction, m *room.Message) error {
 	return env.entry.world.router.Exchange.FromRoom(env.entry.Room.Room, in, m)
 }

@@ -248,9 +248,13 @@ func (c *Router) sweepParcels() {
 }
 
 func (c *Router) runSweep() {
+	var stuck map[wire.Address]int
 	err := c.CheckLease()
 	if err == nil {
-		err = c.Store.SweepParcels(c.rt.Life)
+		stuck, err = c.Store.SweepParcels(c.rt.Life)
+	}
+	if err == nil {
+		c.announceBacklog(stuck)
 	}
 	k := &c.courier
 	k.mu.Lock()

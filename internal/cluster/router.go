@@ -79,6 +79,8 @@ type Router struct {
 	draining atomic.Bool
 	// thaw is set from Start to SetLobby, if the last server has frozen its rooms.
 	thaw atomic.Pointer[thaw]
+	// backlog is nil while no sender has too many stuck parcels.
+	backlog atomic.Pointer[backlog]
 	// confirmedTerm is the term of the lease in which the node last made sure that its rooms are its own.
 	confirmedTerm atomic.Uint64
 	movers        sched.Semaphore

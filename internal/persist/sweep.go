@@ -15,8 +15,15 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// SweepParcels sets going whatever parcels a crash or a full queue has left lying. After an error, another sweep may do more.
-func (s *Store) SweepParcels(ctx context.Context) (failure error) {
+// stuckAfter is the age from which a parcel that nobody has taken counts as stuck.
+const stuckAfter = time.Minute
+
+// SweepParcels sets going whatever parcels a crash or a full queue has left lying. It also counts
+// the stuck ones, waiting or kept, by their sender. After an error, another sweep may do more.
+func (s *Store) SweepParcels(ctx context.Context) (stuck map[wire.Address]int, failure error) {
+	stuck = map[wire.Address]int{}
+	stuckBefore := s.rt.Now().Add(-stuckAfter).UnixMicro()
+
 	// Keys are random, so each page is put in the order of sending.
 	const pageSize = 1024
 	var page []document.ParcelHead
@@ -38,6 +45,9 @@ func (s *Store) SweepParcels(ctx context.Context) (failure error) {
 			err = s.resolveUnsent(ctx, doc)
 		default:
 			page = append(page, doc.Head)
+			if doc.Head.Sent < stuckBefore {
+				stuck[doc.Head.From]++
+			}
 		}
 		if live.IsTemporary(err) {
 			failure = cmp.Or(failure, err)
@@ -46,7 +56,7 @@ func (s *Store) SweepParcels(ctx context.Context) (failure error) {
 			dispatchPage()
 		}
 	}
-	return failure
+	return stuck, failure
 }
 
 // resolveUnsent sends a parcel that its room's checkpoint lists, and deletes one that no checkpoint can list any more.
