@@ -7,7 +7,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// BanOf reads the reason and the end from an error with the code "banned" or "muted". A ban with no end has the zero time.
+// BanOf returns why and until when a player is banned or muted, given an error with the code "banned" or "muted".
+// If the ban has no end, until is the zero time. For any other error, ok is false.
 func BanOf(err error) (reason string, until time.Time, ok bool) {
 	e := room.AsError(err)
 	if e == nil || e.Code != wire.Banned && e.Code != wire.Muted {

@@ -31,7 +31,7 @@ type Options struct {
 	Transport string
 	// NoReconnect closes the client when its connection drops. Otherwise it tries for ReconnectFor.
 	NoReconnect bool
-	// ReconnectFor is how long the client tries before it gives up: two minutes if 0, and for ever if negative.
+	// ReconnectFor is how long the client tries to reconnect. The default is two minutes, and a negative value never gives up.
 	ReconnectFor time.Duration
 	// OnEvent is called for each event, in order, on a goroutine of its own, and may call any method but
 	// Close. If it falls 65,536 events behind, the client is closed with the code "backlog".
@@ -116,6 +116,7 @@ func (c *Client) Transport() string {
 	return "websocket"
 }
 
+// await turns a call of the Driver, which takes a callback, into one that blocks.
 func await[T any](ctx context.Context, start func(done func(T, error))) (T, error) {
 	type outcome struct {
 		value T
@@ -131,6 +132,12 @@ func await[T any](ctx context.Context, start func(done func(T, error))) (T, erro
 	}
 }
 
+// awaitError is await for a call that has no result.
+func awaitError(ctx context.Context, start func(done func(error))) error {
+	_, err := await(ctx, func(done func(struct{}, error)) { start(func(err error) { done(struct{}{}, err) }) })
+	return err
+}
+
 // Join takes a seat, and returns once the view is there. A player who is in a room
 // already switches, or stays if the join is refused. If ctx ends first, the join may still happen.
 func (c *Client) Join(ctx context.Context, roomType string, o JoinOptions) (Room, error) {
@@ -140,8 +147,7 @@ func (c *Client) Join(ctx context.Context, roomType string, o JoinOptions) (Room
 // Leave gives up the seat that the player has now, and keeps the connection. If a join
 // or a transfer that is under way takes the player to another room first, it stays there.
 func (c *Client) Leave(ctx context.Context) error {
-	_, err := await(ctx, func(done func(struct{}, error)) { c.driver.Leave(func(err error) { done(struct{}{}, err) }) })
-	return err
+	return awaitError(ctx, c.driver.Leave)
 }
 
 // List returns at most 200 public rooms of a type whose metadata matches the filter, oldest first.

@@ -22,19 +22,20 @@ type outbox struct {
 	size        int
 	// requests wait for their replies, by command number.
 	requests map[uint64]func(Message, error)
-	// carried is the moment of the last move sent on this attachment, if any.
-	carried *moment
+	// lastMove is the last move that was sent on this attachment's WebSocket, or nil.
+	lastMove *moment
 }
 
 type command struct {
 	wire.Command
+	// at is where the player was when it sent the command.
 	at moment
 }
 
 // Send runs the game's handler of a name or, if it has none, relays a message to the target.
 // Data is raw if it is a []byte, and JSON otherwise. A refusal comes later, as an EventError.
 func (p *Player) Send(name string, data any, to Target) error {
-	return p.command(wire.Command{Kind: wire.CommandSend, Name: name, Target: to.kind, Player: to.player}, data, nil)
+	return p.command(wire.Command{Kind: wire.CommandSend, Name: name, Target: to.kind, Player: to.name}, data, nil)
 }
 
 // SetProps sets props of the player's own entity, which the room's client_props must list. Nil deletes one.
@@ -55,9 +56,9 @@ func (p *Player) command(c wire.Command, data any, accepted func(*seat)) (err er
 	return p.act(func(s *seat) error {
 		c.Epoch, c.Number, c.Seen = s.epoch, s.lastCommand+1, s.seen(p.now())
 		encoded := wire.AppendCommand(nil, &c)
-		switch limit := p.welcome.MaxMessage; {
-		case len(encoded) > limit:
-			return room.Errorf(wire.TooLarge, "the command is %d bytes, and the server's limits.message_size is %d", len(encoded), limit)
+		switch {
+		case len(encoded) > p.welcome.MaxMessage:
+			return p.tooLarge("command", len(encoded))
 		case len(s.unacked) >= maxUnacknowledged || s.size > 0 && s.size+len(c.Payload.Data) > maxUnacknowledgedBytes:
 			return room.Errorf(wire.Backlog, "%d commands of %d bytes are unacknowledged; the limits are %d and %d",
 				len(s.unacked), s.size, maxUnacknowledged, maxUnacknowledgedBytes)
@@ -84,7 +85,7 @@ func (o *outbox) ackCommands(number uint64) {
 }
 
 func (p *Player) resend(s *seat) {
-	s.carried, s.reportedInput = nil, 0
+	s.lastMove, s.reportedInput = nil, 0
 	for _, c := range s.unacked {
 		c.Epoch = s.epoch
 		p.sendMoves(s, c.at)

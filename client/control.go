@@ -19,8 +19,8 @@ type connection struct {
 	state   State
 	reason  *room.Error
 	welcome wire.Welcome
-	// lastWord is the reason that the server has given ahead of closing the connection, if it has.
-	lastWord *room.Error
+	// closeReason is set if the server has said why it is about to close the connection.
+	closeReason *room.Error
 
 	lastRef uint64
 	calls   map[uint64]*call
@@ -77,7 +77,7 @@ func (p *Player) ask(kind string, body any, c *call) {
 	case c.join.With != "" && !p.welcome.Features.Has(wire.FeatureWith):
 		c.fail(room.Errorf(wire.NotAllowed, "the server is too old to join a player's room"))
 	case len(message) > p.welcome.MaxMessage:
-		c.fail(room.Errorf(wire.TooLarge, "the %s is %d bytes, and the server's limits.message_size is %d", kind, len(message), p.welcome.MaxMessage))
+		c.fail(p.tooLarge(kind, len(message)))
 	default:
 		if kind == wire.TypeJoin || kind == wire.TypeLeave {
 			p.sendMovesNow()
@@ -86,6 +86,11 @@ func (p *Player) ask(kind string, body any, c *call) {
 		p.calls[p.lastRef] = c
 		p.conn.SendText(message)
 	}
+}
+
+// tooLarge is the error for a message that is over the server's size limit.
+func (p *Player) tooLarge(what string, size int) error {
+	return room.Errorf(wire.TooLarge, "the %s is %d bytes, and the server's limits.message_size is %d", what, size, p.welcome.MaxMessage)
 }
 
 func (p *Player) failCalls(err error) {
@@ -128,8 +133,8 @@ func (p *Player) askToLeave(done func(error)) {
 	}})
 }
 
-// sendLeaves goes on with the leaves that no join holds up. A node of
-// the first release would apply an earlier one to the seat that the join brings.
+// sendLeaves sends the waiting leaves, unless a join is under way. They wait for a join's answer because a node
+// of the first release ignores which seat a leave names, and would end the new one.
 func (p *Player) sendLeaves() {
 	if p.joining() {
 		return
@@ -146,7 +151,8 @@ func (p *Player) sendLeaves() {
 }
 
 func (p *Player) setState(state State, reason *room.Error) {
-	if p.reason = reason; state != p.state {
+	p.reason = reason
+	if state != p.state {
 		p.state = state
 		p.emit(Event{Kind: EventState, State: state, Err: reason})
 	}
@@ -174,7 +180,7 @@ func (p *Player) applyControl(data []byte) error {
 		err = decode(data, p.left)
 	case wire.TypeClosing:
 		err = decode(data, func(reason wire.Problem) error {
-			p.lastWord = new(room.Error(reason))
+			p.closeReason = new(room.Error(reason))
 			return nil
 		})
 	case wire.TypeError:
@@ -229,7 +235,8 @@ func (p *Player) joinAgain() {
 		j = wire.Join{Create: wire.CreateNever, Spectate: j.Spectate, Data: j.Data}
 	}
 	j.Back = false
-	if j.RoomType, j.ID = lost.info.Type, lost.info.ID; j.Create != wire.CreateNever {
+	j.RoomType, j.ID = lost.info.Type, lost.info.ID
+	if j.Create != wire.CreateNever {
 		j.Create = wire.CreateAuto
 	}
 	props := maps.Clone(lost.ownProps)
@@ -266,7 +273,9 @@ func (p *Player) joined(j wire.Joined, c *call) error {
 	if p.seat != nil {
 		p.emit(Event{Kind: EventError, Err: &room.Error{Code: wire.ResumeFailed, Message: "the player was moved while away, and may have missed messages"}})
 		if c == nil && p.seat.arrived != nil {
-			c, p.seat.arrived = &call{join: chosenByServer(j.Spectator), arrived: p.seat.arrived}, nil
+			// The old seat never had its first frame, so the new one answers its join.
+			c = &call{join: chosenByServer(j.Spectator), arrived: p.seat.arrived}
+			p.seat.arrived = nil
 		}
 		p.endSeat(&room.Error{Code: wire.Moved, Message: "the player went to another room"})
 	}
@@ -294,7 +303,7 @@ func (p *Player) joined(j wire.Joined, c *call) error {
 	return nil
 }
 
-// chosenByServer is the request for a room that the server chose, which is not the client's to make again.
+// chosenByServer returns the join with which to get back to a room that the server chose. It never creates the room.
 func chosenByServer(spectator bool) wire.Join {
 	return wire.Join{Create: wire.CreateNever, Spectate: spectator}
 }
@@ -305,8 +314,8 @@ func (p *Player) left(l wire.Left) error {
 		s.ackCommands(l.Commands)
 		if l.Code == wire.Moved && s.arrived != nil && !p.joining() {
 			// The player is sent on before its first frame, so the next seat answers the join.
-			request := chosenByServer(s.request.Spectate)
-			p.following, s.arrived = &call{join: request, arrived: s.arrived}, nil
+			p.following = &call{join: chosenByServer(s.request.Spectate), arrived: s.arrived}
+			s.arrived = nil
 		}
 		p.endSeat(new(room.Error(l.Problem)))
 		switch l.Code {
@@ -343,7 +352,8 @@ func (p *Player) refused(failure *room.Error, c *call) error {
 func (p *Player) loseSeat(failure *room.Error) {
 	p.stopFollowing(room.Errorf(codeDisconnected, "the seat at the other node was lost: %v", failure))
 	p.emit(Event{Kind: EventError, Err: failure})
-	if p.moving = nil; p.seat != nil {
+	p.moving = nil
+	if p.seat != nil {
 		if p.seat.announced && p.seat != p.leaving {
 			p.rejoin = p.seat
 		}

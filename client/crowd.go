@@ -5,40 +5,43 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// CrowdMember is someone in sight who is not among the entities in view.
+// CrowdMember is an entity of the crowd: it is within the view radius, but not among the nearest that are sent in full.
 type CrowdMember struct {
-	// Slot stays the same for as long as the member is in the room, and the player's connection lasts.
+	// Slot identifies the member. It stays the same until the member leaves the room or the client reconnects.
 	Slot int
 	// Position is the newest from the server. It is coarse, and up to one refresh old.
-	Position   room.Vec
+	Position room.Vec
+	// Appearance is the byte that the game has given the member.
 	Appearance uint8
 }
 
-// Crowd returns those within the view radius who are not among Entities, by slot. It is empty unless the room has a crowd_rate.
+// Crowd returns the entities within the view radius that Entities leaves out, sorted by slot.
+// It is empty unless the room type has a crowd_rate.
 func (p *Player) Crowd() []CrowdMember { return read(p, (*seat).crowdMembers) }
 
 // crowd is what an attachment has been told of the crowd. It includes the entities in view, and the player's own.
 type crowd struct {
-	slots    []crowdSlot
-	own      wire.CrowdMark
+	slots []crowdSlot
+	own   wire.CrowdMark
+	// sections is a buffer for decoding.
 	sections []wire.CrowdSection
 }
 
 type crowdSlot struct {
-	// tick is that of the newest word of the slot.
+	// tick is when the server last updated the slot.
 	tick       uint64
 	position   room.Vec
 	appearance uint8
 	present    bool
 }
 
-// note takes word of a slot, unless newer word has overtaken it.
-func (c *crowd) note(slot uint32, word crowdSlot) {
+// update replaces a slot, unless it has had a newer update.
+func (c *crowd) update(slot uint32, state crowdSlot) {
 	if missing := int(slot) + 1 - len(c.slots); missing > 0 {
 		c.slots = append(c.slots, make([]crowdSlot, missing)...)
 	}
-	if word.tick > c.slots[slot].tick {
-		c.slots[slot] = word
+	if state.tick > c.slots[slot].tick {
+		c.slots[slot] = state
 	}
 }
 
@@ -54,7 +57,7 @@ func (s *seat) applyCrowd(data []byte) {
 	for i := range c.sections {
 		section := &c.sections[i]
 		for k, m := range &section.Members {
-			c.note(section.Block*wire.CrowdBlock+uint32(k), crowdSlot{
+			c.update(section.Block*wire.CrowdBlock+uint32(k), crowdSlot{
 				tick:       head.Tick,
 				position:   room.Vec{X: float64(m[0]), Y: float64(m[1]), Z: float64(m[2])}.Scale(s.crowdStep),
 				appearance: uint8(m[3]),
@@ -64,23 +67,23 @@ func (s *seat) applyCrowd(data []byte) {
 	}
 }
 
-// leaveToCrowd lets an entity that has left the view go on in the crowd if its leave has a mark, and otherwise takes it out.
+// leaveToCrowd updates the crowd for an entity that has left the view. The entity stays in the crowd only if its leave has a mark.
 func (s *seat) leaveToCrowd(e *entity, mark wire.CrowdMark, tick uint64) {
 	if e.mark.Set {
-		s.crowd.note(e.mark.Slot, crowdSlot{tick: tick, position: s.newest(e).Position, appearance: uint8(mark.Look), present: mark.Set})
+		s.crowd.update(e.mark.Slot, crowdSlot{tick: tick, position: s.newest(e).Position, appearance: uint8(mark.Look), present: mark.Set})
 	}
 }
 
 func (s *seat) crowdMembers() (members []CrowdMember) {
-	shownOtherwise := map[uint32]bool{s.crowd.own.Slot: s.crowd.own.Set}
+	inView := map[uint32]bool{s.crowd.own.Slot: s.crowd.own.Set}
 	for e := range s.entities() {
 		if e.mark.Set {
-			shownOtherwise[e.mark.Slot] = true
+			inView[e.mark.Slot] = true
 		}
 	}
-	for slot, word := range s.crowd.slots {
-		if word.present && !shownOtherwise[uint32(slot)] {
-			members = append(members, CrowdMember{Slot: slot, Position: word.position, Appearance: word.appearance})
+	for slot, state := range s.crowd.slots {
+		if state.present && !inView[uint32(slot)] {
+			members = append(members, CrowdMember{Slot: slot, Position: state.position, Appearance: state.appearance})
 		}
 	}
 	return members

@@ -73,7 +73,8 @@ func (d *Driver) Open(conn Conn, token string) {
 	} else {
 		hello.Previous = d.welcome.Resume
 	}
-	hello.Feed = d.feed.hello()
+	hello.Feed = d.feed.state
+	d.feed.open = false
 	d.conn, d.pinged, d.unanswered = conn, d.now(), true
 	conn.SendText(wire.Control(wire.TypeHello, 0, hello))
 }
@@ -126,23 +127,27 @@ func (d *Driver) Closed(err error) {
 	if closed, ok := errors.AsType[*transport.CloseError](err); ok {
 		reason = &room.Error{Code: closed.Code, Message: closed.Message}
 	}
-	reason, d.lastWord = cmp.Or(d.lastWord, reason), nil
+	reason = cmp.Or(d.closeReason, reason)
+	d.closeReason = nil
 	// Any other code is a refusal that would only be repeated, such as a game's own "banned".
-	passing := []string{
+	retryable := []string{
 		codeDisconnected, codeClosed, codeTimeout, wire.Shutdown, wire.Backlog,
 		wire.ResumeFailed, wire.Overloaded, "too_many_connections", "unavailable",
 	}
-	if d.conn = nil; d.redirect != "" {
+	d.conn = nil
+	if d.redirect != "" {
 		reason = &room.Error{Code: wire.Redirected, Message: "the seat is on another node"}
 	}
-	switch d.noteEnd(reason); {
+	d.noteEnd(reason)
+	switch {
 	case d.state == Closed:
 	case reason.Code == wire.Redirected && d.state != Connecting:
 		d.disconnect(reason)
-	case d.state == Connecting || d.options.NoReconnect || !slices.Contains(passing, reason.Code):
+	case d.state == Connecting || d.options.NoReconnect || !slices.Contains(retryable, reason.Code):
 		d.stop(reason)
 	default:
-		if d.disconnect(reason); reason.Code == wire.ResumeFailed {
+		d.disconnect(reason)
+		if reason.Code == wire.ResumeFailed {
 			d.loseSeat(reason)
 		}
 	}

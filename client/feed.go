@@ -27,9 +27,9 @@ type feed struct {
 	unackedItems, unackedBytes int
 	ackAt                      time.Duration
 
-	// requests has those that are unanswered, oldest first.
+	// requests await the server's answer. The oldest is first.
 	requests []*feedRequest
-	// channels has those that the client has subscribed to itself, and asks for again if it is given a new feed.
+	// channels are the client's own subscriptions. It repeats them if the server gives it a new feed.
 	channels []string
 	presence map[string]room.Presence
 }
@@ -41,9 +41,11 @@ type feedRequest struct {
 	done func(error)
 }
 
-// SendTo sends a message to a player in any room, if the server's whispers setting allows it. It returns once the
-// player's node has the message, and fails with "player_not_found" if the player is offline. Like Publish,
-// Subscribe and Unsubscribe, it waits out a reconnection, and may still take effect if ctx ends first.
+// SendTo whispers to a player in any room, if the server's whispers setting allows it. It returns once that
+// player's node has the message. It fails with "player_not_found" if the player is offline.
+//
+// If the client is reconnecting, SendTo waits until it is back. If ctx ends first, the message may still be sent.
+// The same holds for Publish, Subscribe and Unsubscribe.
 func (c *Client) SendTo(ctx context.Context, playerID, name string, data any) error {
 	return awaitError(ctx, func(done func(error)) { c.driver.SendTo(playerID, name, data, done) })
 }
@@ -53,7 +55,7 @@ func (c *Client) Publish(ctx context.Context, channel, name string, data any) er
 	return awaitError(ctx, func(done func(error)) { c.driver.Publish(channel, name, data, done) })
 }
 
-// Subscribe has a channel's history, and then its messages, arrive as EventMessage.
+// Subscribe starts receiving a channel. Its history arrives first, and then each new message, as EventMessage.
 func (c *Client) Subscribe(ctx context.Context, channel string) error {
 	return awaitError(ctx, func(done func(error)) { c.driver.Subscribe(channel, done) })
 }
@@ -61,11 +63,6 @@ func (c *Client) Subscribe(ctx context.Context, channel string) error {
 // Unsubscribe undoes Subscribe.
 func (c *Client) Unsubscribe(ctx context.Context, channel string) error {
 	return awaitError(ctx, func(done func(error)) { c.driver.Unsubscribe(channel, done) })
-}
-
-func awaitError(ctx context.Context, start func(done func(error))) error {
-	_, err := await(ctx, func(done func(struct{}, error)) { start(func(err error) { done(struct{}{}, err) }) })
-	return err
 }
 
 // SendTo is Client.SendTo with a callback.
@@ -88,7 +85,8 @@ func (d *Driver) Unsubscribe(channel string, done func(error)) {
 	d.askFeed(wire.TypeUnsubscribe, wire.FeedRequest{Channel: channel}, nil, done)
 }
 
-// Online returns where the players are whose presence game code shows to this one, by id. It leaves out those who are offline.
+// Online returns which room each online friend is in, by player id. Game code chooses whose presence a player
+// is shown, with Room.ShowPresence.
 func (p *Player) Online() map[string]room.Presence {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -102,7 +100,7 @@ func (p *Player) askFeed(kind string, body wire.FeedRequest, data any, done func
 		return
 	}
 	body.Content = wire.ContentOf(payload)
-	const numberSize = 16
+	const numberSize = 16 // What the request's number will add.
 	size := len(wire.Control(kind, 0, body)) + numberSize
 
 	p.mu.Lock()
@@ -111,16 +109,16 @@ func (p *Player) askFeed(kind string, body wire.FeedRequest, data any, done func
 	case p.state == Closed || p.state == Connecting:
 		done(room.Errorf(codeDisconnected, "the client is %s", p.state))
 	case size > p.welcome.MaxMessage:
-		done(room.Errorf(wire.TooLarge, "the %s is %d bytes, and the server's limits.message_size is %d", kind, size, p.welcome.MaxMessage))
+		done(p.tooLarge(kind, size))
 	case len(p.feed.requests) >= wire.MaxFeedRequests:
-		done(room.Errorf(wire.Backlog, "at most %d whispers and the like may await the server", wire.MaxFeedRequests))
+		done(room.Errorf(wire.Backlog, "at most %d whispers and channel requests may await the server", wire.MaxFeedRequests))
 	default:
 		p.feed.requests = append(p.feed.requests, &feedRequest{kind, body, done})
 		p.sendFeedRequests()
 	}
 }
 
-// sendFeedRequests sends those that have no number yet, as far as the server takes them.
+// sendFeedRequests numbers and sends the requests that have yet to be sent, up to as many as the server takes at once.
 func (p *Player) sendFeedRequests() {
 	f := &p.feed
 	if p.state != Connected || p.conn == nil {
@@ -144,12 +142,6 @@ func (f *feed) fail(err error) {
 	for _, q := range requests {
 		q.done(err)
 	}
-}
-
-// hello returns what the next hello says of the feed.
-func (f *feed) hello() wire.FeedState {
-	f.open = false
-	return f.state
 }
 
 // applyFeed reports whether a control message is of a type that concerns the feed.
@@ -191,18 +183,21 @@ func (p *Player) startFeed(state wire.FeedState) error {
 	if state.ID != f.state.ID {
 		p.replaceFeed()
 	}
-	// The server has dropped those that it had not started, so they get the same numbers again.
+	// The server has dropped the requests that it had not started on, so they are numbered and sent again.
 	for _, q := range f.requests {
 		if q.body.Number > state.Requests {
 			q.body.Number = 0
 		}
 	}
-	f.state, f.open, f.unackedItems, f.unackedBytes = state, true, 0, 0
+	f.state = state
+	f.open = true
+	f.unackedItems, f.unackedBytes = 0, 0
 	p.sendFeedRequests()
 	return nil
 }
 
-// replaceFeed gives up the messages whose fate is not known, and asks again for what can safely be asked twice.
+// replaceFeed starts over after the server has lost the feed. Messages that may already have been sent fail,
+// so that none arrives twice. Subscriptions and all other requests are sent again.
 func (p *Player) replaceFeed() {
 	f := &p.feed
 	var requests []*feedRequest
@@ -238,8 +233,9 @@ func (p *Player) feedPresence(presence room.Presence) error {
 	if f.presence == nil {
 		f.presence = map[string]room.Presence{}
 	}
-	f.presence[presence.Player] = presence
-	if !presence.Online {
+	if presence.Online {
+		f.presence[presence.Player] = presence
+	} else {
 		delete(f.presence, presence.Player)
 	}
 	p.emit(Event{Kind: EventPresence, Presence: presence})

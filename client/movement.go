@@ -36,7 +36,8 @@ type own struct {
 }
 
 // Move reports the player's pose, or a spectator's camera. It may be called at any rate: the
-// newest goes out once per tick, and is repeated until the server has it. While the player rides, the pose is relative to its parent.
+// newest goes out once per tick, and is repeated until the server has it. While the player rides
+// an entity, the pose is relative to that entity: see Offset.
 func (p *Player) Move(position room.Vec, rotation room.Rotation) error {
 	return p.act(func(s *seat) error {
 		if s.info.Inputs {
@@ -89,7 +90,7 @@ func (p *Player) reconcile(s *seat, state *wire.Self, tick uint64) {
 		return
 	}
 	s.stateTick, s.corrections = tick, state.Corrections
-	s.frame = 0
+	s.riding = 0
 	s.appliedInput = max(s.appliedInput, state.Input)
 	s.motion = Motion{room.Vec(state.Position), room.Rotation(state.Rotation), room.Vec(state.Velocity)}
 	if !s.info.Inputs {
@@ -110,8 +111,8 @@ func (p *Player) reconcile(s *seat, state *wire.Self, tick uint64) {
 	}
 }
 
-// shift takes a correction that keeps the player's own movement. It reports false if the
-// shifts do not reach back to the last correction that the client has heard of.
+// shift applies a correction by adding its shifts to the player's position, which keeps the moves made since.
+// It reports false if the client has missed more corrections than there are shifts.
 func (s *seat) shift(state *wire.Self, shifts []wire.Vec) bool {
 	missed := state.Corrections - s.corrections
 	if s.info.Inputs || missed > uint64(len(shifts)) {
@@ -162,7 +163,7 @@ func (p *Player) sendReport(now time.Duration) {
 	case !s.info.Inputs && s.lastInput > s.appliedInput:
 		rep.Body, rep.Number, rep.Corrections = wire.BodyPose, s.lastInput, s.corrections
 		rep.Position, rep.Rotation = wire.Vec(s.motion.Position), wire.Rotation(s.motion.Rotation)
-		rep.Parent = uint64(s.frame)
+		rep.Parent = uint64(s.riding)
 	case len(rep.Owned) == 0 && !s.ackDue && now-s.lastReport < keepAlive:
 		return
 	}

@@ -9,27 +9,29 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// Take asks to own an entity, which the room's objects must allow. An EventRelation or an EventError follows.
+// Take asks to become the owner of an object, which the room type's objects setting must allow.
+// An EventRelation follows if the server agrees, and an EventError if it refuses.
 func (p *Player) Take(id room.EntityID) error { return p.actOn(wire.ActionTake, id) }
 
-// Release gives up an entity that the player owns, where it has last moved it.
+// Release gives up an entity that the player owns. The entity stays where it was last moved to.
 func (p *Player) Release(id room.EntityID) error { return p.actOn(wire.ActionRelease, id) }
 
 // RemoveEntity asks to take an object out of the room.
 func (p *Player) RemoveEntity(id room.EntityID) error { return p.actOn(wire.ActionRemove, id) }
 
-// Ride asks for a place on an object's deck, or one of its seats. An EventCorrect or an EventError follows.
+// Ride asks for a place on an object's deck, or for one of its seats.
+// An EventCorrect follows if the server agrees, and an EventError if it refuses.
 func (p *Player) Ride(id room.EntityID) error { return p.actOn(wire.ActionRide, id) }
 
 // GetOff asks to stop riding.
 func (p *Player) GetOff() error { return p.actOn(wire.ActionGetOff, 0) }
 
-// SetEntityProps sets props of an entity that the player owns. Nil deletes one.
+// SetEntityProps sets props of an entity that the player owns. A nil value deletes that prop.
 func (p *Player) SetEntityProps(id room.EntityID, props map[string]any) error {
 	return p.objectAction(wire.ActionSetProps, wire.ObjectAction{Entity: uint64(id)}, props)
 }
 
-// SpawnEntity asks for a new object of a kind. Props may be nil.
+// SpawnEntity asks for a new object, of a kind that the room type's objects setting lists. Props may be nil.
 func (p *Player) SpawnEntity(kind string, at room.Vec, props map[string]any) error {
 	return p.objectAction(wire.ActionSpawn, wire.ObjectAction{Kind: kind, Position: new(wire.Vec(at))}, props)
 }
@@ -45,7 +47,8 @@ func (p *Player) objectAction(name string, action wire.ObjectAction, props map[s
 	return p.command(wire.Command{Kind: wire.CommandAction, Name: name}, action, nil)
 }
 
-// MoveEntity is Move for an entity that the player owns, and that is not attached.
+// MoveEntity sets the pose of an entity that the player owns, as Move sets the player's.
+// It fails if the entity is attached to another.
 func (p *Player) MoveEntity(id room.EntityID, position room.Vec, rotation room.Rotation) error {
 	return p.act(func(s *seat) error {
 		owned := s.owned[id]
@@ -61,7 +64,8 @@ func (p *Player) MoveEntity(id room.EntityID, position room.Vec, rotation room.R
 	})
 }
 
-// Offset returns the player's pose as Move takes it: relative to what it rides or, if that is nothing, in the world.
+// Offset returns the player's pose relative to the entity that it rides, which is what Move takes while it rides.
+// If the player rides nothing, it returns the pose in the world.
 func (p *Player) Offset() (room.Vec, room.Rotation) {
 	motion := read(p, func(s *seat) Motion { return s.motion })
 	return motion.Position, motion.Rotation
@@ -74,12 +78,14 @@ const settleTime = 300 * time.Millisecond
 type relations struct {
 	// owned has the poses of the entities that the player may move.
 	owned map[room.EntityID]*wire.OwnedPose
-	// ownedVersion counts changes to those poses. While they are unsettled, ownedAt is when the last was.
+	// ownedVersion counts the changes to those poses, and ownedMovedAt is the time of the last.
 	ownedVersion uint64
-	ownedAt      time.Duration
-	unsettled    bool
-	// frame is the parent that the seat's motion is relative to, or 0. inWorld is where the server last said that this was.
-	frame   room.EntityID
+	ownedMovedAt time.Duration
+	// unsettled says that the poses are still being repeated in reports.
+	unsettled bool
+	// riding is the entity that the seat's motion is relative to, or 0.
+	riding room.EntityID
+	// inWorld is where the server last had the riding player. It is drawn there while its parent is out of view.
 	inWorld wire.Placement
 	// ownOffset is the player's offset as the server has it.
 	ownOffset offset
@@ -88,14 +94,15 @@ type relations struct {
 // offset is an entity's place on its parent.
 type offset struct {
 	parent room.EntityID
-	// tick is that of the latest word of it.
+	// tick is when the server last stated it.
 	tick  uint64
 	poses track
 }
 
 func (s *seat) ownedMoved(now time.Duration) {
 	s.ownedVersion++
-	s.ownedAt, s.unsettled = now, true
+	s.ownedMovedAt = now
+	s.unsettled = true
 }
 
 func (s *seat) ownedPoses() (poses []wire.OwnedPose) {
@@ -109,7 +116,7 @@ func (s *seat) ownedPoses() (poses []wire.OwnedPose) {
 
 // unsettledPoses returns the owned poses for a report.
 func (p *Player) unsettledPoses(s *seat, now time.Duration) []wire.OwnedPose {
-	if s.unsettled && now-s.ownedAt > settleTime {
+	if s.unsettled && now-s.ownedMovedAt > settleTime {
 		s.unsettled = false
 		p.sendMovesNow()
 	}
@@ -119,13 +126,10 @@ func (p *Player) unsettledPoses(s *seat, now time.Duration) []wire.OwnedPose {
 	return s.ownedPoses()
 }
 
-// find returns an entity that has entered in this attachment, or nil.
-func (v *view) find(id room.EntityID) *entity { return v.byID[id] }
-
 func (f *frame) applyRelation(rel *wire.Relation) {
 	s, id := f.s, room.EntityID(rel.Entity)
 	s.applyOffset(&rel.Offset, f.tick, s.timing(f.now()))
-	e := s.find(id)
+	e := s.byID[id]
 	if e == nil {
 		return
 	}
@@ -138,7 +142,8 @@ func (f *frame) applyRelation(rel *wire.Relation) {
 		if s.owned == nil {
 			s.owned = map[room.EntityID]*wire.OwnedPose{}
 		}
-		s.owned[id], event.Reason = rel.Owned, rel.Reason
+		s.owned[id] = rel.Owned
+		event.Reason = rel.Reason
 	case owned.Number > rel.Owned.Number:
 		s.ownedMoved(f.now()) // The last pose may have been lost with a connection.
 	}
@@ -149,15 +154,16 @@ func (f *frame) applyRelation(rel *wire.Relation) {
 // forgetUnowned ends a first view, which has stated all that the player still owns.
 func (f *frame) forgetUnowned() {
 	maps.DeleteFunc(f.s.owned, func(id room.EntityID, _ *wire.OwnedPose) bool {
-		e := f.s.find(id)
+		e := f.s.byID[id]
 		return e == nil || e.Owner != f.welcome.Player.ID
 	})
 }
 
-// applyRiding follows a self state. If that was not taken, the client is resuming with a newer pose of its own.
+// applyRiding completes the self state that came before it in the frame. It does nothing if that state was ignored,
+// which happens when the client resumes with a newer pose of its own.
 func (f *frame) applyRiding(riding *wire.Riding) {
 	if s := f.s; s.stateTick == f.tick {
-		s.frame = room.EntityID(riding.Parent)
+		s.riding = room.EntityID(riding.Parent)
 		s.inWorld = wire.Placement{Position: wire.Vec(s.motion.Position), Rotation: wire.Rotation(s.motion.Rotation)}
 		s.motion.Position, s.motion.Rotation = room.Vec(riding.Position), room.Rotation(riding.Rotation)
 	}
@@ -165,35 +171,39 @@ func (f *frame) applyRiding(riding *wire.Riding) {
 
 func (s *seat) applyOffset(o *wire.Offset, tick uint64, now timing) {
 	id, parent := room.EntityID(o.Entity), room.EntityID(o.Parent)
-	held, e := &s.ownOffset, s.find(id)
+	e := s.byID[id]
+	var current *offset
 	switch {
 	case e != nil:
-		held = &e.offset
-	case id != s.entity:
+		current = &e.offset
+	case id == s.entity:
+		current = &s.ownOffset
+	default:
 		return
 	}
 	switch {
-	case tick < held.tick:
+	case tick < current.tick:
 		return
-	case parent != held.parent:
-		held.parent, held.poses = parent, newTrack(tick, o.Pose)
-	case parent != 0 && tick > held.poses.last().tick:
-		held.poses.add(tick, o.Pose, now)
+	case parent != current.parent:
+		current.parent, current.poses = parent, newTrack(tick, o.Pose)
+	case parent != 0 && tick > current.poses.last().tick:
+		current.poses.add(tick, o.Pose, now)
 	}
-	held.tick = tick
+	current.tick = tick
 	if e != nil {
 		e.Parent = parent
 	}
 }
 
-// maxRiding is the longest chain of parents that is followed. Word of two entities can cross, and so make a cycle for a moment.
-const maxRiding = 8
+// maxDepth is the longest chain of parents that is followed. Updates of two entities can arrive out of order,
+// and so make a cycle for a moment.
+const maxDepth = 8
 
 // drawn returns where an entity in view, or the player's own, is drawn. depth counts the children that led to it.
 func (s *seat) drawn(id room.EntityID, tick float64, depth int) (at wire.Placement, known bool) {
-	e := s.find(id)
+	e := s.byID[id]
 	switch {
-	case depth > maxRiding || e == nil && id != s.entity:
+	case depth > maxDepth || e == nil && id != s.entity:
 		return at, false
 	case e == nil:
 		return s.drawnSelf(tick, depth), true
@@ -221,10 +231,10 @@ func (s *seat) drawnSelf(tick float64, depth int) wire.Placement {
 			return at
 		}
 	}
-	if s.frame == 0 {
+	if s.riding == 0 {
 		return own
 	}
-	if parent, known := s.drawn(s.frame, tick, depth+1); known {
+	if parent, known := s.drawn(s.riding, tick, depth+1); known {
 		return s.quantiser.Compose(parent, own)
 	}
 	return s.inWorld

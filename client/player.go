@@ -98,7 +98,7 @@ func (p *Player) ID() string {
 func (p *Player) Room() Room { return read(p, func(s *seat) Room { return s.info }) }
 
 // Self returns the player's own entity: where it last moved to, or where its inputs are predicted to bring it.
-// One that rides is on its parent as Smoothed has that.
+// If the player rides an entity, it is placed on that entity as Smoothed draws it.
 func (p *Player) Self() Entity { return read(p, p.self) }
 
 func (p *Player) self(s *seat) Entity {

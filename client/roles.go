@@ -19,23 +19,28 @@ const (
 	Unmute ModeratorAction = wire.ActionUnmute
 )
 
-// Moderation says what a moderator does, and to whom.
+// Moderation is one action of a moderator.
 type Moderation struct {
 	Action ModeratorAction
+	// Player is the id of the player to act on.
 	Player string
-	// For is how long it lasts. If it is 0, a kick lasts a minute, and a ban or a mute until it is undone.
-	For    time.Duration
+	// For is how long the action lasts. If it is 0, a kick lasts a minute, and a ban or a mute lasts until it is undone.
+	For time.Duration
+	// Reason is shown to the player.
 	Reason string
-	// ByAddress says whether a kick or a ban keeps out other guests at the player's address too. If it is nil, that of a guest does.
+	// ByAddress says whether a kick or a ban also keeps out new guests from the player's address.
+	// If it is nil, they are kept out only if the player is a guest.
 	ByAddress *bool
 }
 
-// SetRoomProps sets props of the room, as far as its room_props allows: all of them or none. Nil deletes one.
+// SetRoomProps sets props of the room. A nil value deletes that prop. Unless the room type's room_props setting
+// lets this player set every one of them, it fails and changes nothing.
 func (c *Client) SetRoomProps(ctx context.Context, props map[string]any) error {
 	return awaitError(ctx, func(done func(error)) { c.driver.SetRoomProps(props, done) })
 }
 
-// Moderate acts within the type of the room that the player is in, if the player is one of its moderators.
+// Moderate kicks, bans or mutes a player, or undoes that. The action holds for every room of the present room's type.
+// This player must be among that type's moderators.
 func (c *Client) Moderate(ctx context.Context, m Moderation) error {
 	return awaitError(ctx, func(done func(error)) { c.driver.Moderate(m, done) })
 }

@@ -7,17 +7,20 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// drift is the most that two clocks are taken to drift apart: one part in so many.
-const drift = 5000
+// Two clocks are assumed to drift apart by at most one part in driftRatio.
+const driftRatio = 5000
 
-// serverTime is the best measurement of the server's clock: it showed time, give or take doubt, when the client's showed at.
+// serverTime is a measurement of the server's clock.
 type serverTime struct {
-	time      time.Time
-	at, doubt time.Duration
+	// time is what the server's clock showed when the client's showed at.
+	time time.Time
+	at   time.Duration
+	// maxError is the most by which time can be wrong.
+	maxError time.Duration
 }
 
-// Time returns the server's clock, which game code has as Room.Time. It is the zero time until a ping has
-// been answered, and with a server that is too old to tell.
+// Time returns an estimate of the server's clock, which game code reads with Room.Time. It returns the zero time
+// until the first ping has been answered, and always if the server is of the first release.
 func (p *Player) Time() time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -27,17 +30,18 @@ func (p *Player) Time() time.Time {
 	return p.serverTime.time.Add(p.now() - p.serverTime.at)
 }
 
-// observe takes a pong that has just arrived, unless an earlier one is more exact and can still be right.
+// observe measures the clock from a pong that has just arrived. It keeps the earlier measurement if that is more
+// exact and the two agree.
 func (best *serverTime) observe(data []byte, now, roundTrip time.Duration) {
 	var pong wire.Pong
 	if json.Unmarshal(data, &pong) != nil || pong.Time == 0 {
 		return
 	}
-	measured := serverTime{time: time.UnixMilli(pong.Time).Add(roundTrip / 2), at: now, doubt: roundTrip / 2}
+	measured := serverTime{time: time.UnixMilli(pong.Time).Add(roundTrip / 2), at: now, maxError: roundTrip / 2}
 	age := now - best.at
-	doubtByNow := best.doubt + age/drift
-	agrees := measured.time.Sub(best.time.Add(age)).Abs() <= measured.doubt+doubtByNow
-	if !agrees || measured.doubt <= doubtByNow {
+	errorByNow := best.maxError + age/driftRatio
+	agrees := measured.time.Sub(best.time.Add(age)).Abs() <= measured.maxError+errorByNow
+	if !agrees || measured.maxError <= errorByNow {
 		*best = measured
 	}
 }

@@ -44,7 +44,7 @@ type timing struct {
 	second, stride float64
 	// drawn is the moment that is being drawn.
 	drawn float64
-	// complete is as in view.
+	// complete is view.complete.
 	complete uint64
 }
 
@@ -66,7 +66,8 @@ func (t *track) add(tick uint64, pose wire.Pose, now timing) {
 	t.learnCadence(gap, now)
 	due := max(float64(tick)+t.cadence-now.stride, last.due+gap/catchUp)
 
-	// An entity that has stood waiting sets off now. After a rest it takes only its usual time, and does not creep all through it.
+	// An entity that is already drawn at its last pose starts to move now. After a rest, the move takes the usual
+	// gap, and is not stretched over the whole rest.
 	start := min(now.drawn, due-now.stride)
 	knownStill := gap > longGap*now.second || max(now.complete, t.repeated) > last.tick
 	if knownStill && gap > steady*t.cadence {

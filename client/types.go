@@ -35,8 +35,9 @@ type Entity struct {
 	Position     room.Vec
 	Rotation     room.Rotation
 	Props        Props
-	// Owner is the id of the player who moves it, if one has taken it. Parent is what it is attached to, or 0.
-	Owner  string
+	// Owner is the id of the player who has taken the entity, or "".
+	Owner string
+	// Parent is the entity that this one rides or is held by, or 0.
 	Parent room.EntityID
 }
 
@@ -60,7 +61,7 @@ type Room struct {
 	Plane string
 	// Inputs says that the server moves the player: use Input, not Move.
 	Inputs bool
-	// Body is the radius with which the player meets the walls of the room's map.
+	// Body is the player's radius, for collisions with the walls of the room's map.
 	Body float64
 }
 
@@ -104,9 +105,10 @@ func decodeListings(data []byte) ([]Listing, error) {
 // JoinOptions narrows a join. The zero value takes any room that has a seat, or creates one.
 type JoinOptions struct {
 	ID string
-	// With asks for the room that this player is in, if the room type's join_with allows that.
+	// With is a player's id. It asks for the room that this player is in, if the room type's join_with allows that.
 	With string
-	// Back asks for the persistent room that the player last left, of whichever type. If that cannot be had, the other options apply.
+	// Back asks for the persistent room that the player last left, whatever its type.
+	// If there is none, or it cannot be joined, the other options choose the room.
 	Back bool
 	// Filter keeps to rooms whose metadata has each of its keys and values.
 	Filter map[string]any
@@ -125,8 +127,9 @@ type JoinOptions struct {
 
 // Target is who a relayed message is for. The zero value is ToNearby.
 type Target struct {
-	kind   wire.Target
-	player string
+	kind wire.Target
+	// name is a player's id or a zone's name.
+	name string
 }
 
 // ToNearby is those who see the sender.
@@ -138,17 +141,18 @@ func ToRoom() Target { return Target{kind: wire.ToRoom} }
 // ToZone is the others in the sender's zone.
 func ToZone() Target { return Target{kind: wire.ToZone} }
 
-// ToZoneNamed is the others in a zone. The server refuses the message if the sender is not in that zone when it arrives.
-func ToZoneNamed(zone string) Target { return Target{kind: wire.ToZone, player: zone} }
+// ToZoneNamed is the others in the named zone. Unlike with ToZone, a sender who has just walked out cannot reach
+// the wrong players: the server refuses the message unless the sender is in that zone.
+func ToZoneNamed(zone string) Target { return Target{kind: wire.ToZone, name: zone} }
 
 // ToPlayer is one player in the room.
-func ToPlayer(id string) Target { return Target{kind: wire.ToPlayer, player: id} }
+func ToPlayer(id string) Target { return Target{kind: wire.ToPlayer, name: id} }
 
 // Message is from game code or, if From is set, relayed from another player.
 type Message struct {
 	Name string
 	From Member
-	// Channel is set for a message that was published.
+	// Channel is the channel that the message was published to, or "".
 	Channel string
 	data    wire.Payload
 }
@@ -171,11 +175,12 @@ const (
 	EventProps EventKind = "props"
 	// EventCorrect: the server has moved the player. Entity, Reason.
 	EventCorrect EventKind = "correct"
-	// EventRelation: an entity's owner or parent has been stated. Entity, and Reason if the server has overruled this player's pose of it.
+	// EventRelation: the server has said who owns an entity and what its parent is. Entity, and also Reason
+	// if the server has corrected this player's MoveEntity.
 	EventRelation EventKind = "relation"
 	// EventMessage: Message.
 	EventMessage EventKind = "message"
-	// EventPresence: a player whom game code shows to this one has come, gone or changed room. Presence.
+	// EventPresence: Player.Online has changed, since a player has come online, gone offline or changed room. Presence.
 	EventPresence EventKind = "presence"
 	// EventRoom: the room's props, host, roster, walls or the player's zone has changed.
 	EventRoom EventKind = "room"

@@ -14,7 +14,8 @@ import (
 // view is the entities that a seat sees, and what it has to acknowledge of them.
 type view struct {
 	slots []*entity
-	byID  map[room.EntityID]*entity
+	// byID has the entities that have entered in this attachment.
+	byID map[room.EntityID]*entity
 	// filling says that more of the first view is to come. Until it has, before holds the
 	// entities of the last attachment that have not entered again.
 	filling bool
@@ -26,10 +27,10 @@ type view struct {
 	ackDue bool
 	// complete is the newest tick on which every entity not mentioned was at rest.
 	complete uint64
-	// offset is the server's tick minus the client's time in ticks, as the quickest snapshots show it.
-	offset  float64
-	updates []wire.Update
-	crowd   crowd
+	// clockOffset is the server's tick minus the client's time in ticks, as the quickest snapshots show it.
+	clockOffset float64
+	updates     []wire.Update
+	crowd       crowd
 }
 
 type entity struct {
@@ -85,7 +86,8 @@ func (p *Player) applySnapshot(data []byte) {
 	}
 	var head wire.Snapshot
 	var err error
-	if s.updates, err = wire.DecodeSnapshot(data, &head, s.updates[:0]); err != nil || head.Epoch != s.epoch || head.Tick <= s.acks.Snapshot {
+	s.updates, err = wire.DecodeSnapshot(data, &head, s.updates[:0])
+	if err != nil || head.Epoch != s.epoch || head.Tick <= s.acks.Snapshot {
 		return
 	}
 	offsets, err := wire.DecodeOffsets(head.Offsets)
@@ -131,16 +133,16 @@ func (s *seat) timing(now time.Duration) timing {
 // observeClock follows a quicker snapshot at once and slower ones gradually, since delay only ever adds.
 func (s *seat) observeClock(tick uint64, now time.Duration) {
 	offset := float64(tick) - now.Seconds()*float64(s.info.TickRate)
-	if offset > s.offset || s.acks.Snapshot == 0 {
-		s.offset = offset
+	if offset > s.clockOffset || s.acks.Snapshot == 0 {
+		s.clockOffset = offset
 	} else {
-		s.offset += (offset - s.offset) * 0.05
+		s.clockOffset += (offset - s.clockOffset) * 0.05
 	}
 }
 
 // drawnTick stays two snapshots and a tick behind, so that one lost snapshot leaves no gap.
 func (s *seat) drawnTick(now time.Duration) float64 {
-	return max(0, now.Seconds()*float64(s.info.TickRate)+s.offset-float64(2*s.stride()+1))
+	return max(0, now.Seconds()*float64(s.info.TickRate)+s.clockOffset-float64(2*s.stride()+1))
 }
 
 // seen is the moment that is drawn. While no snapshot arrives, entities stand as the last one left them.
@@ -163,10 +165,10 @@ func (s *seat) smoothed(e *entity, tick float64) Entity {
 func (s *seat) between(t *track, tick float64) wire.Placement {
 	from, to, share := t.around(tick)
 	q := s.quantiser
-	position, rotation := room.Vec(q.Vec(from.Position)), room.Rotation(q.Unpack(from.Rotation))
+	position, rotation := room.Vec(q.Vec(from.Position)), q.Unpack(from.Rotation)
 	if share != 0 {
 		position = position.Add(room.Vec(q.Vec(to.Position)).Sub(position).Scale(share))
-		rotation = turn(rotation, room.Rotation(q.Unpack(to.Rotation)), share, q.Quaternion)
+		rotation = q.Turn(rotation, q.Unpack(to.Rotation), share)
 	}
-	return wire.Placement{Position: wire.Vec(position), Rotation: wire.Rotation(rotation)}
+	return wire.Placement{Position: wire.Vec(position), Rotation: rotation}
 }

@@ -17,7 +17,7 @@ func (p *Player) Walls() *tilemap.Grid {
 	return nil
 }
 
-// applyWalls replaces the player's grid and never changes it, since Walls reads it without the lock.
+// applyWalls stores a new grid, and never changes the stored one, since Walls reads that without the lock.
 func (f *frame) applyWalls(op *wire.Op) error {
 	s, grid := f.s, f.Walls()
 	if op.Code == wire.OpCells {
