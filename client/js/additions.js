@@ -1,6 +1,7 @@
 /**
- * Pages keep things of their own on the SDK's objects, as in `entity.owner = sprite`. A getter that a later release
- * adds under such a name would make that throw. So an assignment to one of these replaces it, on that object alone.
+ * Makes getters assignable. Pages keep things of their own on the SDK's objects, as in `entity.owner = sprite`. If a
+ * later release added a plain getter of that name, the assignment would throw. Here it replaces the getter instead,
+ * on that one object.
  * @param {{prototype: object}} type
  * @param {string[]} names Getters that the first release did not have.
  */

@@ -1,9 +1,9 @@
-import { Drift } from "./drift.js";
 import { Entity } from "./entity.js";
-import { Footing } from "./footing.js";
 import { addScaled, completed, copyPose, fromExact, samePose, toRotation, withinBounds } from "./geometry.js";
+import { PendingShift } from "./pending-shift.js";
 import { Predictor } from "./predictor.js";
 import { difference, patched } from "./props.js";
+import { Ride } from "./ride.js";
 import { Track } from "./track.js";
 import { stopAtWalls } from "./walls-move.js";
 
@@ -24,9 +24,9 @@ export class Avatar {
   entity;
   /**
    * Set while the player rides something, in a room where it moves itself.
-   * @type {Footing | undefined}
+   * @type {Ride | undefined}
    */
-  footing;
+  ride;
   /**
    * Kept apart from the entity's, which the application may change and hand back to move.
    * @type {Pose}
@@ -49,10 +49,10 @@ export class Avatar {
   #time;
   #movedAt = Number.NEGATIVE_INFINITY;
   /** Why a move has been stopped, "bounds" or "blocked", if the page has yet to be told. */
-  #stopped = "";
-  /** Whether #catchUp is queued or running. */
-  #catchingUp = false;
-  #drift;
+  #stopReason = "";
+  /** Whether #settle is queued or running. */
+  #settling = false;
+  #pendingShift;
   #config;
   #events;
   #now;
@@ -70,7 +70,7 @@ export class Avatar {
     this.#config = config;
     this.#events = events;
     this.#now = now;
-    this.#drift = new Drift(now);
+    this.#pendingShift = new PendingShift(now);
     this.predictor = new Predictor(
       events,
       (error) => seat.fail(error),
@@ -88,7 +88,7 @@ export class Avatar {
     const patch = difference(this.entity.props, props);
     const corrected = !resumed || state.corrections !== this.#corrections;
     this.#config = config;
-    const shifted = resumed && corrected && this.#shift({ reason: "server", state, shifts });
+    const shifted = resumed && corrected && this.#applyShifts({ reason: "server", state, shifts });
     const moved = corrected && !shifted;
     this.#tick = 0;
     this.#time = { clock, track: new Track(clock, tick, this.#motion(state), props) };
@@ -97,7 +97,7 @@ export class Avatar {
     this.#unacknowledged = false;
     this.#number = resumed ? Math.max(this.#number, state.input) : state.input;
     if (!resumed) this.predictor.reset();
-    if (moved || this.#serverMoves) this.#take(state, tick, moved, riding);
+    if (moved || this.#serverMoves) this.#overwrite(state, tick, moved, riding);
     if (patch) this.#events.emit("props", this.entity, patch);
     if (moved) this.#announce(resumed ? "server" : "rejoin");
   }
@@ -117,11 +117,11 @@ export class Avatar {
       position: walls && this.entity.entityId ? stopAtWalls(walls, this.#pose.position, inside) : inside,
       rotation: turned,
     };
-    if (pose.position !== wanted) this.#stopped = pose.position === inside ? "bounds" : "blocked";
+    if (pose.position !== wanted) this.#stopReason = pose.position === inside ? "bounds" : "blocked";
     this.#unsent ||= !samePose(pose, this.#pose);
     this.#movedAt = this.#now();
     this.#show(pose);
-    this.#catchUpSoon();
+    this.#settleSoon();
   }
 
   /**
@@ -137,8 +137,8 @@ export class Avatar {
    * @param {Pose} offset
    */
   stepOn(parentId, offset) {
-    this.footing = new Footing(parentId, true, offset);
-    this.#drift.clear();
+    this.ride = new Ride(parentId, true, offset);
+    this.#pendingShift.clear();
     this.reportAgain();
     this.#followParent();
   }
@@ -162,9 +162,9 @@ export class Avatar {
    * @param {number} tick
    */
   correct(correction, tick) {
-    if (this.#shift(correction)) return;
+    if (this.#applyShifts(correction)) return;
     const { reason, state, riding } = correction;
-    this.#take(state, tick, reason === "teleport", riding);
+    this.#overwrite(state, tick, reason === "teleport", riding);
     this.#announce(reason);
   }
 
@@ -173,20 +173,20 @@ export class Avatar {
     if (input >= this.#number) this.#unacknowledged = false;
     if (input !== this.#applied) this.#ignoredSince = undefined;
     this.#applied = input;
-    if (self && this.#serverMoves) this.#take(self, tick, false);
+    if (self && this.#serverMoves) this.#overwrite(self, tick, false);
   }
 
-  /** Samples the inputs that have fallen due, or follows the parent or the drift of a player who stands still. */
+  /** Samples the inputs that have fallen due, or moves a player who stands still with its parent or by its pending shift. */
   advance() {
     if (!this.#time) return;
     if (this.#serverMoves) {
       this.predictor.advance(this.#time.clock, this.#config);
       this.#show(this.predictor.state);
-    } else if (this.footing) {
+    } else if (this.ride) {
       this.#followParent();
     } else if (this.#now() - this.#movedAt > WALKING) {
-      // While the page walks, the drift goes along with its frames, which keeps it even.
-      this.#catchUpSoon();
+      // While the player walks, each call of move applies a part instead, so that it is in step with the page's frames.
+      this.#settleSoon();
     }
   }
 
@@ -198,8 +198,8 @@ export class Avatar {
     return owed ? body : undefined;
   }
 
-  /** For how many milliseconds the server has had the player where it no longer is, and has not caught up at all. */
-  get unheardFor() {
+  /** For how many milliseconds the client has been sending moves of which the server has applied none. */
+  get unacknowledgedFor() {
     return this.#ignoredSince === undefined ? 0 : this.#now() - this.#ignoredSince;
   }
 
@@ -215,18 +215,18 @@ export class Avatar {
    * @returns {boolean} False if the player rides nothing, or has now stepped off.
    */
   #moveOnParent(wanted) {
-    if (!this.footing) return false;
-    const outcome = this.footing.step(wanted, this.#seat.deckOf(this.footing.parentId), this.#config);
+    if (!this.ride) return false;
+    const outcome = this.ride.step(wanted, this.#seat.deckOf(this.ride.parentId), this.#config);
     this.#unsent ||= outcome !== "still";
-    if (outcome === "off") this.footing = undefined;
+    if (outcome === "off") this.ride = undefined;
     this.#followParent();
     return outcome !== "off";
   }
 
   #followParent() {
-    const { footing } = this;
-    const parent = footing && this.#seat.relations.drawParent(footing.parentId);
-    if (parent) this.#show(footing.standOn(parent));
+    const { ride } = this;
+    const parent = ride && this.#seat.relations.drawParent(ride.parentId);
+    if (parent) this.#show(ride.standOn(parent));
   }
 
   /** @returns {PoseBody} The pose with all of the server's shifts, whether or not the page has been shown them yet. */
@@ -235,53 +235,53 @@ export class Avatar {
     this.#unacknowledged ||= this.#unsent;
     this.#unsent = false;
     const counts = { number: this.#number, corrections: this.#corrections };
-    if (this.footing) return { ...counts, pose: this.footing.offset, parentId: this.footing.parentId };
-    const position = addScaled(this.#pose.position, this.#drift.left, 1);
+    if (this.ride) return { ...counts, pose: this.ride.offset, parentId: this.ride.parentId };
+    const position = addScaled(this.#pose.position, this.#pendingShift.left, 1);
     return { ...counts, pose: { position, rotation: this.#pose.rotation } };
   }
 
   /**
-   * Takes a correction that keeps the player's own movement.
+   * Applies a correction by adding its shifts to the position, which keeps the moves that the player has made since.
    * @param {Omit<Correct, "op">} correction
-   * @returns {boolean} False if its shifts do not reach back to the last correction taken, so that it overrules.
+   * @returns {boolean} False if the client has missed more corrections than there are shifts.
    */
-  #shift({ reason, state, shifts }) {
+  #applyShifts({ reason, state, shifts }) {
     const missed = state.corrections - this.#corrections;
     if (this.#serverMoves || missed < 1 || missed > shifts.length) return false;
     const stoppedThere = reason !== "push" && state.input === this.#number && !this.#unsent;
     this.#corrections = state.corrections;
     // A new pose tells the server that the client has heard.
     this.#unsent = true;
-    // A shift is of a pose in the world, from before the player stepped on.
-    if (this.footing) return true;
+    // The shifts are for a pose in the world, from before the player began to ride, and so no longer apply.
+    if (this.ride) return true;
     if (stoppedThere) {
-      this.#drift.clear();
+      this.#pendingShift.clear();
       this.#show({ position: state.position, rotation: this.#pose.rotation });
       this.#announce(reason);
     } else {
-      for (const shift of shifts.slice(-missed)) this.#drift.add(shift, reason);
+      for (const shift of shifts.slice(-missed)) this.#pendingShift.add(shift, reason);
     }
     return true;
   }
 
   /**
-   * A page that keeps a position of its own may move several times and then store it. So the position
-   * changes under it, and it is told, only once its running code has finished.
+   * Applies the part of the pending shift that is due, and emits "correct", once the page's running code has finished.
+   * A page that keeps a position of its own may call move several times and then store it, and must not be interrupted.
    */
-  #catchUpSoon() {
-    if (this.#catchingUp || !(this.#stopped || this.#drift.pending)) return;
-    this.#catchingUp = true;
+  #settleSoon() {
+    if (this.#settling || !(this.#stopReason || this.#pendingShift.pending)) return;
+    this.#settling = true;
     queueMicrotask(() => {
-      this.#catchUp();
+      this.#settle();
       // Only now, or a handler that moves out of bounds would be called without end.
-      this.#catchingUp = false;
+      this.#settling = false;
     });
   }
 
-  #catchUp() {
-    const part = this.#drift.take();
+  #settle() {
+    const part = this.#pendingShift.take();
     if (part) this.#show({ position: addScaled(this.#pose.position, part, 1), rotation: this.#pose.rotation });
-    if (part || this.#stopped) this.#announce(part ? this.#drift.reason : this.#stopped);
+    if (part || this.#stopReason) this.#announce(part ? this.#pendingShift.reason : this.#stopReason);
   }
 
   get #serverMoves() {
@@ -289,17 +289,19 @@ export class Avatar {
   }
 
   /**
+   * Replaces the player's pose with the server's.
    * @param {SelfState} state
    * @param {number} tick
    * @param {boolean} snap
    * @param {Riding} [riding]
    */
-  #take(state, tick, snap, riding) {
+  #overwrite(state, tick, snap, riding) {
     const offset = riding && { position: riding.position, rotation: fromExact(riding.rotation, this.#config) };
-    this.footing = offset && new Footing(riding.parentId, riding.walks, offset);
+    this.ride = offset && new Ride(riding.parentId, riding.walks, offset);
     const motion = this.#motion(state);
-    this.#drift.clear();
-    this.#unsent = this.#unacknowledged = false;
+    this.#pendingShift.clear();
+    this.#unsent = false;
+    this.#unacknowledged = false;
     this.#corrections = Math.max(this.#tick ? this.#corrections : 0, state.corrections);
     if (!this.#serverMoves) {
       this.#show(motion);
@@ -327,7 +329,7 @@ export class Avatar {
   /** @param {string} reason */
   #announce(reason) {
     this.#events.emit("correct", { reason, ...copyPose(this.#pose), heading: this.entity.heading });
-    this.#stopped = "";
+    this.#stopReason = "";
   }
 
   /** @returns {Pose & {props: Props}} */

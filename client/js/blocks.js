@@ -7,14 +7,13 @@ const MAX_BLOCKED = 200;
 const SEND_EVERY = 1000;
 
 /**
- * The players whose messages this one does not want. The client leaves those out from the first moment, and has the
- * server stop sending them, on each connection anew.
+ * The list of blocked players. The client drops their messages itself, so a block works at once. It also sends the
+ * list on each connection, so that the server can stop sending those messages.
  */
 export class Blocks {
   /** @type {Set<string>} */
   players = new Set();
-  /** Whether the server takes the list, and whether it has yet to be sent the latest. */
-  #supported = false;
+  /** Whether the server has yet to be sent the latest list. */
   #unsent = false;
   #sendAt = 0;
   #session;
@@ -46,9 +45,7 @@ export class Blocks {
     this.#unsent = true;
   }
 
-  /** @param {string[]} features Those of a welcome. */
-  connected(features) {
-    this.#supported = features.includes("blocks");
+  connected() {
     this.#unsent = this.players.size > 0;
     this.#sendAt = 0;
     this.step();
@@ -56,7 +53,7 @@ export class Blocks {
 
   /** Sends the list, if that is due. */
   step() {
-    if (!this.#unsent || !this.#supported || this.#now() < this.#sendAt) return;
+    if (!this.#unsent || !this.#session.knows("blocks") || this.#now() < this.#sendAt) return;
     this.#unsent = false;
     this.#sendAt = this.#now() + SEND_EVERY;
     /** @param {VicinityError} error */

@@ -18,7 +18,7 @@ export class Client {
     this.#session = session;
   }
 
-  /** Vue leaves an object with a tag of its own unwrapped. Its proxy could not reach the private fields. */
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
   get [Symbol.toStringTag]() {
     return "VicinityClient";
   }
@@ -33,7 +33,7 @@ export class Client {
     return this.#session.state;
   }
 
-  /** Whether the player is in a room and can act there now. After a reconnection, that waits for the seat and its view. */
+  /** Whether the player is in a room and can act there now. After a reconnection it is false until the view is back. */
   get seated() {
     return this.#session.seated;
   }
@@ -71,7 +71,8 @@ export class Client {
   }
 
   /**
-   * After a reload, the room that holds the player's seat for a `join`. Undefined once the client has had a seat.
+   * After the page has reloaded, the room that is holding the player's seat. Join it to get that seat back.
+   * It is undefined if no seat is held, and after the first join.
    * @returns {{type: string, id: string} | undefined}
    */
   get heldRoom() {
@@ -128,11 +129,13 @@ export class Client {
   }
 
   /**
-   * Sends a message to a player in any room, if the server's `whispers` allows it. Rejects with `player_not_found` if
-   * the player is offline. Like `publish`, `subscribe` and `unsubscribe`, it waits out a reconnection.
+   * Whispers to a player in any room, if the server's `whispers` setting allows it. It rejects with "player_not_found"
+   * if the player is offline.
+   *
+   * If the client is reconnecting, this waits until it is back. So do `publish`, `subscribe` and `unsubscribe`.
    * @param {string} playerId
    * @param {string} name
-   * @param {unknown} [data] JSON or bytes.
+   * @param {unknown} [data] Any JSON value, or a Uint8Array.
    * @returns {Promise<void>}
    */
   sendTo(playerId, name, data) {
@@ -143,7 +146,7 @@ export class Client {
    * Sends a message to every subscriber of a channel, this player included.
    * @param {string} channel
    * @param {string} name
-   * @param {unknown} [data] JSON or bytes.
+   * @param {unknown} [data] Any JSON value, or a Uint8Array.
    * @returns {Promise<void>}
    */
   publish(channel, name, data) {
@@ -151,7 +154,8 @@ export class Client {
   }
 
   /**
-   * Has a channel's history, and then its messages, go to `onMessage`. Add the handler first.
+   * Starts receiving a channel. Its history arrives first, and then each new message.
+   * Call `onMessage` before this, or the history is missed.
    * @param {string} channel
    * @returns {Promise<void>}
    */
@@ -160,6 +164,7 @@ export class Client {
   }
 
   /**
+   * Stops receiving a channel.
    * @param {string} channel
    * @returns {Promise<void>}
    */
@@ -168,10 +173,11 @@ export class Client {
   }
 
   /**
-   * Handles whispers and channel messages. Those of the room go to `room.onMessage`.
+   * Handles whispers and channel messages of one name. For messages within the room, use `room.onMessage`.
    * @template [D=any]
    * @param {string} name
-   * @param {(data: D, from: T.Player, channel: string | undefined) => void} handler `from.id` is "" if game code sent it.
+   * @param {(data: D, from: T.Player, channel: string | undefined) => void} handler `channel` is undefined for a
+   *   whisper. `from.id` is "" if game code sent the message.
    * @returns {() => void} Removes the handler.
    */
   onMessage(name, handler) {
@@ -179,7 +185,8 @@ export class Client {
   }
 
   /**
-   * Where the players are whose presence game code shows to this one, by id. It leaves out those who are offline.
+   * Which room each online friend is in, by player id. Game code chooses whose presence a player is shown, with
+   * `ShowPresence`.
    * @returns {ReadonlyMap<string, Readonly<T.Presence>>}
    */
   get online() {
@@ -187,8 +194,8 @@ export class Client {
   }
 
   /**
-   * Leaves out another player's messages, whispers and channel messages, in every room, for as long as this client
-   * lasts. The other is not told. At most 200 can be blocked.
+   * Stops another player's messages, whispers and channel messages from reaching this one, in every room. It lasts
+   * until `unblock`, or until the client is closed. The other player is not told. At most 200 players can be blocked.
    * @param {string} playerId
    */
   block(playerId) {

@@ -81,7 +81,7 @@ export class Clock {
     return this.#drawn;
   }
 
-  /** It is apart from drawTick so that the latter is inlined, and its result is not allocated. */
+  /** This is kept out of drawTick so that V8 inlines drawTick, and then need not allocate the fraction that it returns. */
   #advanceDrawn() {
     const time = Math.min(this.#advance() - this.#drawLag, this.#newest * this.tickTime + MAX_AHEAD);
     this.#drawn = Math.max(this.#drawn, time / this.tickTime);

@@ -79,7 +79,7 @@ export class Connection {
   #askedAt;
   #pingAt = 0;
   /**
-   * Those that the server knows too.
+   * The features that both this SDK and the server know.
    * @type {string[]}
    */
   #features = [];
@@ -171,14 +171,9 @@ export class Connection {
     this.#counters.sent += typeof message === "string" ? utf8(message).length : message.length;
   }
 
-  /** @param {string} feature */
+  /** @param {string} feature One of FEATURES. */
   knows(feature) {
     return this.#features.includes(feature);
-  }
-
-  /** @param {Uint8Array} move Left out if the server would not understand it. */
-  sendMove(move) {
-    if (this.knows("moves")) this.send(move);
   }
 
   /** Notes that the WebSocket is alive, though a pong may be held up behind much else. */

@@ -2,14 +2,14 @@
 
 import { malformed, Reader } from "./bytes.js";
 
-/** How many slots one section speaks for. */
+/** How many slots one section of a packet covers. */
 export const BLOCK = 64;
-/** The bit of a look that changes when a member has jumped. The bits below it are the appearance. */
+/** A member's look is its appearance byte, and above that this bit, which flips each time the member teleports. */
 export const JUMP = 256;
 const MAX_SLOT = 2 ** 22;
 const CROWD_PACKET = 5;
-/** x, y, z and the look. */
-const FIELDS = 4;
+/** How many values a member has: x, y, z and its look. */
+export const FIELDS = 4;
 
 /**
  * @typedef {object} Section
@@ -19,7 +19,11 @@ const FIELDS = 4;
  */
 
 /** @typedef {{epoch: number, tick: number, own: number, sections: Section[]}} CrowdPacket */
-/** @typedef {{slot: number, look: number}} Mark */
+
+/**
+ * What an enter or a leave says of the entity's place in the crowd.
+ * @typedef {{slot: number, look: number}} Mark
+ */
 
 /** @param {Uint8Array} datagram */
 export const isCrowdPacket = (datagram) => datagram[0] === CROWD_PACKET;

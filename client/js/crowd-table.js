@@ -1,19 +1,20 @@
-import { BLOCK, JUMP } from "./crowd-packet.js";
+import { BLOCK, FIELDS, JUMP } from "./crowd-packet.js";
 
 /** @import { CrowdPacket, Mark } from "./crowd-packet.js" */
 /** @import { Vec } from "./types.js" */
 
 /** A glide takes this many times the gap between refreshes, so that one which is a little late causes no halt. */
 const STRETCH = 1.1;
-/** After a longer silence than this many periods, a member is not taken to be that slow. */
+/** A glide lasts at most this many periods, however long the member has gone without an update. */
 const MAX_PERIODS = 8;
 
 /** A slot is shown if its flags are exactly PRESENT. */
 const PRESENT = 1;
 const IN_VIEW = 2;
 
-// A slot's row of numbers: its glide between two positions, from a time in milliseconds at a share per millisecond,
-// and the tick of the newest word of it.
+// Each slot has a row of numbers, which describes its glide from one position to another. FROM and TO are each x, y
+// and z. START is when the glide began, in milliseconds, and PACE is the share of it that is covered per millisecond.
+// TICK is when the server last updated the slot.
 const FROM = 0;
 const TO = 3;
 const START = 6;
@@ -76,7 +77,8 @@ export class CrowdTable {
           this.#noteGone(slot, tick);
           continue;
         }
-        const at = 4 * member++;
+        const at = FIELDS * member;
+        member++;
         if (!this.#notePresent(slot, tick, values[at + 3] ?? 0, now)) continue;
         for (let axis = 0; axis < 3; axis++) this.#rows[slot * ROW + TO + axis] = (values[at + axis] ?? 0) * step;
       }
@@ -152,7 +154,7 @@ export class CrowdTable {
    * @param {number} tick
    * @param {number} look
    * @param {number} now
-   * @returns {boolean} False if newer word has overtaken this.
+   * @returns {boolean} False if the slot has had a newer update.
    */
   #notePresent(slot, tick, look, now) {
     const row = slot * ROW;
@@ -184,7 +186,7 @@ export class CrowdTable {
    * Makes a slot's glide start now, from where it has got to.
    * @param {number} slot
    * @param {number} now
-   * @param {number} gap Milliseconds until the next word is expected.
+   * @param {number} gap Milliseconds until the next update is expected.
    */
   #restartGlide(slot, now, gap) {
     const rows = this.#rows;

@@ -1,8 +1,11 @@
 /** @import { CrowdTable } from "./crowd-table.js" */
 
 /**
- * Those in sight who are not in `room.entities`. Its arrays list the same members in the same order, which changes
- * as members come and go. They are reused, so read them afresh in each frame and do not change them.
+ * The entities within the view radius that are not among the nearest, and so are not in `room.entities`. The server
+ * sends only a coarse position and one byte of appearance for each member.
+ *
+ * `slots`, `appearances` and `smoothed()` list the members in the same order, which changes as members come and go.
+ * The arrays are reused, so get them again in each frame and do not change them.
  */
 export class Crowd {
   #table;
@@ -15,18 +18,21 @@ export class Crowd {
     this.#table = table;
   }
 
-  /** Vue leaves an object with a tag of its own unwrapped. Its proxy could not reach the private fields. */
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
   get [Symbol.toStringTag]() {
     return "VicinityCrowd";
   }
 
-  /** @returns {number} */
+  /**
+   * How many members there are.
+   * @returns {number}
+   */
   get count() {
     return this.#table.list().slots.length;
   }
 
   /**
-   * A number for each member, which stays the same while it is in the room and the connection lasts.
+   * A number that identifies each member. It stays the same until the member leaves the room or the client reconnects.
    * @returns {Uint32Array}
    */
   get slots() {
@@ -42,7 +48,7 @@ export class Crowd {
   }
 
   /**
-   * The x, y and z at which to draw each member now.
+   * Returns where to draw each member now, as x, y, z, x, y, z and so on.
    * @returns {Float32Array}
    */
   smoothed() {

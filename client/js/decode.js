@@ -110,13 +110,6 @@ function offset(r) {
   return parentId ? { entityId, parentId, record: readRecord(r) } : { entityId, parentId };
 }
 
-/** @param {Reader} r Read to its end. */
-function offsets(r) {
-  const all = [];
-  while (!r.done) all.push(offset(r));
-  return all;
-}
-
 /**
  * @param {Reader} r
  * @returns {Relation}
@@ -138,18 +131,19 @@ const selfState = (r) => ({
   velocity: vec(r),
 });
 
-/** @param {Reader} r Read to its end. */
-function shifts(r) {
-  const all = [];
-  while (!r.done) all.push(vec(r));
-  return all;
-}
+/** @param {Reader} r */
+const cell = (r) => ({ column: r.sv(), row: r.sv(), wall: r.u8() !== 0 });
 
-/** @param {Reader} r Read to its end. */
-function cells(r) {
-  const all = [];
-  while (!r.done) all.push({ column: r.sv(), row: r.sv(), wall: r.u8() !== 0 });
-  return all;
+/**
+ * Reads items until the reader's end.
+ * @template T
+ * @param {Reader} r
+ * @param {(r: Reader) => T} item
+ */
+function rest(r, item) {
+  const items = [];
+  while (!r.done) items.push(item(r));
+  return items;
 }
 
 /** @type {Record<number, (r: Reader) => Operation>} */
@@ -167,10 +161,17 @@ const OPERATIONS = {
   }),
   2: (r) => ({ op: "leave", slot: r.uv(), ...readMark(r) }),
   3: (r) => ({ op: "props", slot: r.uv(), patch: props(r) }),
-  4: (r) => ({ op: "self", entityId: r.uv(), kind: r.str(), state: selfState(r), props: props(r), shifts: shifts(r) }),
+  4: (r) => ({
+    op: "self",
+    entityId: r.uv(),
+    kind: r.str(),
+    state: selfState(r),
+    props: props(r),
+    shifts: rest(r, vec),
+  }),
   5: (r) => ({ op: "selfProps", patch: props(r) }),
   6: (r) => ({ op: "roomProps", patch: props(r) }),
-  7: (r) => ({ op: "correct", reason: r.str(), state: selfState(r), shifts: shifts(r) }),
+  7: (r) => ({ op: "correct", reason: r.str(), state: selfState(r), shifts: rest(r, vec) }),
   8: (r) => ({ op: "message", name: r.str(), from: { id: r.str(), name: r.str() }, data: payload(r) }),
   9: (r) => ({ op: "reply", number: r.uv(), code: r.str(), message: r.str(), data: payload(r) }),
   10: (r) => ({ op: "host", id: r.str() }),
@@ -180,7 +181,7 @@ const OPERATIONS = {
   14: () => ({ op: "viewPartial" }),
   15: () => ({ op: "viewFilled" }),
   16: (r) => ({ op: "walls", offset: r.uv(), total: r.uv(), piece: r.bytes() }),
-  17: (r) => ({ op: "cells", cells: cells(r) }),
+  17: (r) => ({ op: "cells", cells: rest(r, cell) }),
   18: relation,
   19: (r) => ({ op: "riding", parentId: r.uv(), walks: r.u8() !== 0, ...exactPose(r) }),
 };
@@ -232,7 +233,7 @@ export function decodeSnapshot(bytes) {
   const r = open(bytes, SNAPSHOT);
   const [epoch, tick, flags, input, commands] = [r.uv(), r.uv(), r.u8(), r.uv(), r.uv()];
   const self = flags & 2 ? selfState(r) : undefined;
-  const riders = flags & 4 ? { offsets: offsets(new Reader(r.bytes())) } : undefined;
+  const riders = flags & 4 ? { offsets: rest(new Reader(r.bytes()), offset) } : undefined;
   const records = [];
   for (let group = 0; !r.done; group++) {
     group += r.uv();

@@ -25,7 +25,7 @@ func TestFilesHoldsEveryImportedModuleAndNothingElse(t *testing.T) {
 	}
 	visit("vicinity.js")
 	visit("status.js")
-	visit("voice.js")
+	visit("voice-open.js")
 
 	entries, err := fs.ReadDir(Files, ".")
 	if err != nil {

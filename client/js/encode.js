@@ -85,20 +85,20 @@ export function inputsThatFit(inputs) {
 /**
  * @param {Acks} acks
  * @param {ReportBody} [body] Of its inputs, the oldest that fit are written.
- * @param {OwnedPose[]} [owned] Of these too, the first that fit are written.
+ * @param {OwnedPose[]} [owned] As many of these as fit are written.
  */
 export function encodeReport({ epoch, snapshot, history, frame }, body, owned = []) {
   const w = new Writer().u8(REPORT).uv(epoch).uv(snapshot).u32(history).uv(frame);
   if (!body) w.u8(Body.none);
   else if ("pose" in body) writePose(w, body);
   else writeInputs(w, body.inputs[0]?.number ?? 0, body.inputs);
-  const space = owned.length && MAX_DATAGRAM - w.finish().length - PARENT_SIZE;
+  const space = owned.length > 0 ? MAX_DATAGRAM - w.finish().length - PARENT_SIZE : 0;
   writeTail(w, body, owned.slice(0, Math.max(0, Math.floor(space / OWNED_POSE_SIZE))));
   return w.finish();
 }
 
 /**
- * Says what encodeReport does, and where it can, leaves out the fields that have their usual value.
+ * Like encodeReport, but leaves out the fields that have their usual value. It falls back to the full form if it must.
  * @param {Acks} acks
  * @param {PoseBody} body
  */

@@ -28,7 +28,7 @@ export class Entity {
   #source;
 
   /**
-   * `plainTrack` gives the track of an entity that is drawn from nothing else.
+   * Entities come from the room. `plainTrack` returns the entity's track, unless the entity rides, carries or is owned.
    * @param {{plane: () => RoomConfig["plane"], objects: Objects, draw: () => Pose & {props: P},
    *   plainTrack?: () => Track | undefined}} source
    */
@@ -36,7 +36,7 @@ export class Entity {
     this.#source = source;
   }
 
-  /** Vue leaves an object with a tag of its own unwrapped. Its proxy could not reach the private fields. */
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
   get [Symbol.toStringTag]() {
     return "VicinityEntity";
   }
@@ -64,9 +64,10 @@ export class Entity {
   }
 
   /**
-   * Writes the pose to draw now into the caller's objects, such as a mesh's, and not into new ones.
+   * Like `smoothed`, but writes the pose into your own objects, such as `mesh.position` and `mesh.quaternion`.
+   * For most entities it allocates nothing, so use it when you draw hundreds.
    * @param {Vec} position
-   * @param {Rotation} [rotation] Gets a `w` too in a room of quaternions.
+   * @param {Rotation} [rotation] It gets a `w` too if the room type has `rotation: quaternion`.
    */
   smoothInto(position, rotation) {
     const track = this.#source.plainTrack?.();
@@ -79,18 +80,18 @@ export class Entity {
     if (rotation) Object.assign(rotation, drawn.rotation);
   }
 
-  /** The id of the player who has taken it, or "". */
+  /** The id of the player who has taken this entity, or "". */
   get owner() {
     return this.#source.objects.ownerOf(this);
   }
 
-  /** Whether this player has taken it, and has not let go. */
+  /** Whether this player owns the entity. It is false from the moment that you call `release`. */
   get mine() {
     return this.#source.objects.isMine(this);
   }
 
   /**
-   * What it rides or is held by, if that is in view.
+   * The entity that this one rides or is held by. It is undefined if there is none, or if that is out of view.
    * @returns {Entity<P> | undefined}
    */
   get parent() {
@@ -98,15 +99,17 @@ export class Entity {
   }
 
   /**
-   * Makes this player its owner, if the room type's `objects` allow that. It rejects with "taken" if another was first.
+   * Makes this player the owner of an object, if the room type's `objects` setting allows that.
+   * It rejects with "taken" if another player was first.
    * @returns {Promise<void>}
    */
   take() {
-    return this.#source.objects.ask("take", this);
+    return this.#source.objects.action("take", this);
   }
 
   /**
-   * Sets the pose of an entity that is `mine` and has no `parent`, as `room.move` sets the player's.
+   * Sets the pose of an entity that this player owns, as `room.move` sets the player's.
+   * It throws unless the entity is `mine` and has no `parent`.
    * @param {Partial<Vec>} position
    * @param {RotationInput} [rotation]
    */
@@ -115,7 +118,7 @@ export class Entity {
   }
 
   /**
-   * Gives it up, where it was last moved to.
+   * Gives up an entity that this player owns. The entity stays where it was last moved to.
    * @returns {Promise<void>}
    */
   release() {
@@ -123,28 +126,28 @@ export class Entity {
   }
 
   /**
-   * Changes props of an entity that is `mine`; null deletes one.
+   * Changes props of an entity that this player owns. A value of null deletes that prop.
    * @param {Patch<P>} patch
    * @returns {Promise<void>}
    */
   setProps(patch) {
-    return this.#source.objects.ask("props", this, { props: patch });
+    return this.#source.objects.action("props", this, { props: patch });
   }
 
   /**
-   * Takes it out of the room.
+   * Removes an object from the room, if this player spawned it or the room type's `objects` setting allows that.
    * @returns {Promise<void>}
    */
   remove() {
-    return this.#source.objects.ask("remove", this);
+    return this.#source.objects.action("remove", this);
   }
 
   /**
-   * Puts the player on a free seat of it, or at the nearest place on its deck.
+   * Puts the player on one of this object's free seats, or at the nearest place on its deck. `room.getOff` undoes it.
    * @returns {Promise<void>}
    */
   ride() {
-    return this.#source.objects.ask("ride", this);
+    return this.#source.objects.action("ride", this);
   }
 }
 

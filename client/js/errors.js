@@ -18,7 +18,7 @@ export class VicinityError extends Error {
   }
 
   /**
-   * With the code `banned` or `muted`, why and until when. A ban with no end has no `until`.
+   * Why and until when the player is banned or muted, if `code` is "banned" or "muted". A ban with no end has no `until`.
    * @returns {{reason: string, until: Date | undefined} | undefined}
    */
   get ban() {

@@ -35,11 +35,12 @@ export class Feed {
   #lastNumber = 0;
   /** Whether the server has started the feed on this connection. */
   #open = false;
+  /** Whether the last server knew the feature. It is kept while the client is disconnected. */
   #supported = true;
   #unacked = { items: 0, size: 0, due: 0 };
-  /** @type {Request[]} Those that are unanswered, oldest first. */
+  /** @type {Request[]} The requests that await the server's answer, oldest first. */
   #requests = [];
-  /** @type {Set<string>} Those that the page has subscribed to, which are asked for again if the feed is replaced. */
+  /** @type {Set<string>} The page's own subscriptions, which are repeated if the server gives it a new feed. */
   #channels = new Set();
   #session;
   #platform;
@@ -76,7 +77,10 @@ export class Feed {
       }
       if (this.#requests.length >= MAX_REQUESTS) {
         this.#session.dropped.commands++;
-        throw new VicinityError("backlog", `at most ${MAX_REQUESTS} whispers and the like may await the server`);
+        throw new VicinityError(
+          "backlog",
+          `at most ${MAX_REQUESTS} whispers and channel requests may await the server`,
+        );
       }
       this.#requests.push({ type, channel: address.channel, fields, number: 0, resolve, reject });
       this.#sendRequests();
@@ -88,9 +92,8 @@ export class Feed {
     return this.#id ? { id: this.#id, received: this.#received, requests: this.#lastNumber } : undefined;
   }
 
-  /** @param {string[]} features Those of a welcome. */
-  connected(features) {
-    this.#supported = features.includes("feed");
+  connected() {
+    this.#supported = this.#session.knows("feed");
     this.#sendRequests();
   }
 
@@ -134,8 +137,8 @@ export class Feed {
   /** @param {Control} state */
   #start({ id, received, requests = 0 }) {
     const replaced = id !== this.#id;
-    if (replaced) this.#askAgain();
-    // The server has dropped those that it had not started, so they get the same numbers again.
+    if (replaced) this.#startOver();
+    // The server has dropped the requests that it had not started on, so they are numbered and sent again.
     for (const request of this.#requests) {
       if (request.number > requests) request.number = 0;
     }
@@ -148,8 +151,11 @@ export class Feed {
     if (replaced) for (const player of [...this.online.keys()]) this.#presence(player, {});
   }
 
-  /** Gives up the messages whose fate is not known, and asks again for what can safely be asked twice. */
-  #askAgain() {
+  /**
+   * Starts over after the server has lost the feed. Messages that may already have been sent fail, so that none arrives
+   * twice. Subscriptions and all other requests are sent again.
+   */
+  #startOver() {
     const earlier = this.#requests;
     this.#requests = [...this.#channels].map((channel) => ({
       type: "subscribe",
@@ -172,10 +178,11 @@ export class Feed {
     }
   }
 
-  /** Sends those that have no number yet, as far as the server takes them. */
+  /** Numbers and sends the requests that have yet to be sent, up to as many as the server takes at once. */
   #sendRequests() {
-    if (!this.#supported)
+    if (!this.#supported) {
       this.close(new VicinityError("not_allowed", "the server is too old for whispers and channels"));
+    }
     if (!this.#open) return;
     for (const request of this.#requests.slice(0, MAX_REQUESTS)) {
       if (request.number) continue;
@@ -204,9 +211,13 @@ export class Feed {
 
   /** @param {Control} done */
   #done({ number, code, message }) {
+    if (number === 0) {
+      // This is an error that answers no request.
+      this.#session.events.emit("error", new VicinityError(code, message));
+      return;
+    }
     const request = this.#requests[0];
-    if (number === 0) this.#session.events.emit("error", new VicinityError(code, message));
-    if (number === 0 || request?.number !== number || !request) return;
+    if (!request || request.number !== number) return;
     this.#requests.shift();
     this.#sendRequests();
     if (code) {

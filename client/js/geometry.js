@@ -5,7 +5,8 @@ import { expectOneOf } from "./emitter.js";
 /** @import { Pose, RoomConfig, Rotation, RotationInput, Vec } from "./types.js" */
 /** @typedef {Vec & {w: number}} Quaternion */
 /**
- * A share of the way, from 0 to 1. A fraction that is passed by itself is allocated at each call that is not inlined.
+ * A share of the way, from 0 to 1. It is wrapped in an object that can be reused, because V8 allocates a bare
+ * fraction each time it is passed to a function that is not inlined.
  * @typedef {{t: number}} Progress
  */
 
@@ -13,6 +14,15 @@ const OWN_ORDER = "YXZ";
 const ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"];
 /** How far, in radians, angles that turn one by one may stray from the shortest way: half a degree. */
 const MAX_DETOUR = Math.PI / 360;
+
+/** @type {Vec} */
+export const ZERO = { x: 0, y: 0, z: 0 };
+
+/** @type {(value: number, low: number, high: number) => number} */
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** @type {(a: Vec, b: Vec) => number} */
+export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 
 /**
  * @param {Vec} v
@@ -45,7 +55,7 @@ export function withinBounds(position, { bounds, plane }) {
     const [min, max, value] = [bounds.min[axis], bounds.max[axis], position[axis]];
     // Bounds with no height have no floor or ceiling. What is not finite is left for the server to refuse.
     if ((axis === up && min === max) || !Number.isFinite(value)) continue;
-    if (value < min || value > max) inside = { ...inside, [axis]: Math.min(Math.max(value, min), max) };
+    if (value < min || value > max) inside = { ...inside, [axis]: clamp(value, min, max) };
   }
   return inside;
 }
@@ -95,7 +105,7 @@ export function turn(a, b, t) {
 }
 
 /**
- * Is `turn` for a result that exists already. It makes no garbage, unless angles change about two axes that can coincide.
+ * Like `turn`, but writes into `result`. It allocates nothing, unless both yaw and roll change.
  * @param {Rotation} result
  * @param {Rotation} a
  * @param {Rotation} b

@@ -1,4 +1,4 @@
-import { TabWords } from "./tab.js";
+import { TabList } from "./tab.js";
 
 /** The guest keys of one tab. */
 export class GuestKeys {
@@ -8,7 +8,7 @@ export class GuestKeys {
 
   /** @param {import("./tab.js").Page} page */
   constructor(page) {
-    this.#keys = new TabWords(page, "vicinity.guestKeys");
+    this.#keys = new TabList(page, "vicinity.guestKeys");
   }
 
   /** @returns {{key: string, release: () => void}} The oldest key that no open client has. */
@@ -29,9 +29,9 @@ export class GuestKeys {
 const unstored = /** @type {Map<string, string>} */ (new Map());
 
 /**
- * Returns a guest's key that outlasts the tab, for the `key` option of `connect`. Where storage
- * is forbidden, as in a sandboxed frame, the key lasts as long as the page.
- * @param {string} name The item of localStorage that keeps it.
+ * Returns a key for the `key` option of `connect`, with which a guest has the same player id on every visit.
+ * Where storage is forbidden, as in a sandboxed frame, the key lasts only as long as the page.
+ * @param {string} name The item of localStorage to keep the key in, such as "my-game".
  * @returns {string}
  */
 export function lastingKey(name) {

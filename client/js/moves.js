@@ -2,10 +2,12 @@ import { encodeMove, inputsThatFit } from "./encode.js";
 import { samePose } from "./geometry.js";
 
 /** @import { Input, OwnedPose, PoseBody } from "./encode.js" */
+/** @import { Link } from "./seat.js" */
 
 /**
- * How far the player had got with its moves when it did something. Under server movement, `number` is
- * that of the last input, and `inputs` are those that were unacknowledged then.
+ * The state of the player's movement when it sent a command. It goes ahead of the command, so that the server runs
+ * the command with the player where it was then. Under server movement, `number` is the number of the last input, and
+ * `inputs` are the unacknowledged ones.
  * @typedef {PoseBody & {inputs?: Input[], owned?: OwnedPose[]}} Moment
  */
 
@@ -14,31 +16,32 @@ export class Moves {
   /** @type {Moment | undefined} */
   #last;
   #epoch;
-  #send;
+  #link;
 
   /**
    * @param {number} epoch
-   * @param {(move: Uint8Array) => void} send
+   * @param {Link} link
    */
-  constructor(epoch, send) {
+  constructor(epoch, link) {
     this.#epoch = epoch;
-    this.#send = send;
+    this.#link = link;
   }
 
   /** @param {Moment | undefined} moment Undefined before the seat's first frame, when nothing can have moved. */
   sendUpTo(moment) {
+    if (!moment || !this.#link.knows("moves")) return;
     const last = this.#last;
-    if (!moment || (last && same(last, moment))) return;
+    if (last && same(last, moment)) return;
     this.#last = moment;
     if (!moment.inputs) {
-      this.#send(encodeMove(this.#epoch, moment, moment.owned));
+      this.#link.send(encodeMove(this.#epoch, moment, moment.owned));
       return;
     }
     // What is left ends with the moment's input. If nothing is left, the move has the number of the next.
     let inputs = moment.inputs.filter(({ number }) => number > (last?.number ?? 0));
     do {
       const first = moment.number + 1 - inputs.length;
-      this.#send(encodeMove(this.#epoch, { first, inputs, position: moment.pose.position }, moment.owned));
+      this.#link.send(encodeMove(this.#epoch, { first, inputs, position: moment.pose.position }, moment.owned));
       inputs = inputs.slice(inputsThatFit(inputs));
     } while (inputs.length > 0);
   }

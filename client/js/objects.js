@@ -1,9 +1,9 @@
 import { Kind } from "./encode.js";
 import { VicinityError } from "./errors.js";
-import { placeOnDeck } from "./footing.js";
 import { completed, copyPose, fromExact, samePose, toRotation, withinBounds } from "./geometry.js";
 import { REQUEST_TIMEOUT } from "./outbox.js";
 import { relative } from "./placement.js";
+import { placeOnDeck } from "./ride.js";
 import { stopAtWalls } from "./walls-move.js";
 
 /** @import { Offset, Relation } from "./decode.js" */
@@ -23,13 +23,13 @@ export class Objects {
    */
   #owned = new Map();
   /**
-   * When one of those last moved, until the server is sure to get that.
+   * When an owned entity last moved. It is undefined once the poses have been sent on the WebSocket.
    * @type {number | undefined}
    */
   #movedAt;
   /**
-   * The entities in view that have a deck. `tried` says that the player must leave the deck before it steps on again.
-   * @type {Map<number, {tried: boolean}>}
+   * The entities in view that have a deck. With `mustLeave`, the player must leave the deck before it steps on again.
+   * @type {Map<number, {mustLeave: boolean}>}
    */
   #decks = new Map();
   /**
@@ -48,7 +48,7 @@ export class Objects {
     this.#seat = seat;
     this.#now = now;
     seat.events.on("enter", (/** @type {Entity} */ { entityId }) => {
-      if (seat.deckOf(entityId)) this.#decks.set(entityId, { tried: false });
+      if (seat.deckOf(entityId)) this.#decks.set(entityId, { mustLeave: false });
     });
     seat.events.on("leave", (/** @type {Entity} */ { entityId }) => {
       this.#owned.delete(entityId);
@@ -71,7 +71,7 @@ export class Objects {
   parentOf(entity) {
     const { avatar, config, relations } = this.#seat;
     const walksItself = entity === avatar.entity && config.movement === "client";
-    return this.#seat.find(walksItself ? (avatar.footing?.parentId ?? 0) : relations.parentOf(entity.entityId));
+    return this.#seat.find(walksItself ? (avatar.ride?.parentId ?? 0) : relations.parentOf(entity.entityId));
   }
 
   /**
@@ -86,11 +86,15 @@ export class Objects {
       enter();
       return;
     }
-    this.#announcing(entityId, () => {
+    this.#changeAndAnnounce(entityId, () => {
       relations.forget(entityId);
-      const overruled = this.#take(relation ?? { op: "relation", entityId, parentId: 0, owner: "" }, tick, true);
+      const correction = this.#storeRelation(
+        relation ?? { op: "relation", entityId, parentId: 0, owner: "" },
+        tick,
+        true,
+      );
       enter();
-      return overruled;
+      return correction;
     });
   }
 
@@ -98,9 +102,9 @@ export class Objects {
    * @param {Relation} relation
    * @param {number} tick
    */
-  relate(relation, tick) {
-    if (this.#seat.find(relation.entityId))
-      this.#announcing(relation.entityId, () => this.#take(relation, tick, false));
+  applyRelation(relation, tick) {
+    if (!this.#seat.find(relation.entityId)) return;
+    this.#changeAndAnnounce(relation.entityId, () => this.#storeRelation(relation, tick, false));
   }
 
   /**
@@ -114,17 +118,18 @@ export class Objects {
       const known = entityId === avatar.entity.entityId || view.hadBefore(entityId, tick);
       // What this page owns changes parent only with a frame, which also says where it then is.
       if (!known || this.#owned.has(entityId)) continue;
-      this.#announcing(entityId, () => relations.setParent(offset, tick, undefined, false));
+      this.#changeAndAnnounce(entityId, () => relations.setParent(offset, tick, undefined, false));
     }
     this.#showOwned();
   }
 
   /**
+   * Asks the server to do something with an object.
    * @param {string} name
    * @param {Entity<any>} entity
    * @param {object} [more]
    */
-  async ask(name, entity, more) {
+  async action(name, entity, more) {
     await this.#seat.action(`object.${name}`, { entity: entity.entityId, ...more });
   }
 
@@ -132,7 +137,7 @@ export class Objects {
   async release(entity) {
     this.#releasing.add(entity);
     try {
-      await this.ask("release", entity);
+      await this.action("release", entity);
     } finally {
       this.#releasing.delete(entity);
     }
@@ -144,7 +149,7 @@ export class Objects {
    * @param {RotationInput} [rotation]
    */
   move(entity, position, rotation) {
-    const { config, wallNews } = this.#seat;
+    const { config, wallReceiver } = this.#seat;
     const owned = this.#owned.get(entity.entityId);
     if (!this.isMine(entity)) {
       throw new VicinityError("not_allowed", `only the owner of entity ${entity.entityId} may move it: take it first`);
@@ -155,7 +160,7 @@ export class Objects {
     const from = owned.pose;
     const inside = withinBounds(completed(position, from.position), config);
     owned.pose = {
-      position: wallNews.walls ? stopAtWalls(wallNews.walls, from.position, inside) : inside,
+      position: wallReceiver.walls ? stopAtWalls(wallReceiver.walls, from.position, inside) : inside,
       rotation: rotation === undefined ? from.rotation : toRotation(rotation, config),
     };
     Object.assign(entity, copyPose(owned.pose));
@@ -164,13 +169,13 @@ export class Objects {
     this.#movedAt = this.#now();
   }
 
-  /** @returns {OwnedPose[]} Those that the page has set, for a move. */
+  /** @returns {OwnedPose[]} The poses that the page has set, to send on the WebSocket. */
   poses() {
     const moved = [...this.#owned.values()].filter(({ number }) => number > 0);
     return moved.map(({ entityId, grant, number, pose }) => ({ entityId, grant, number, pose }));
   }
 
-  /** @returns {OwnedPose[]} Those for a report. */
+  /** @returns {OwnedPose[]} The poses to repeat in a report. */
   unsettledPoses() {
     if (this.#movedAt === undefined) return [];
     if (this.#now() - this.#movedAt <= SETTLE) return this.poses();
@@ -185,16 +190,16 @@ export class Objects {
    * @param {RotationInput} [rotation]
    */
   walk(position, rotation) {
-    const { avatar, wallNews } = this.#seat;
-    const former = avatar.footing;
-    avatar.move(position, rotation, wallNews.walls);
-    if (former && !avatar.footing) this.#step("getOff", 0, former);
-    if (!avatar.footing && avatar.entity.entityId) this.#stepOnAnyDeck();
+    const { avatar, wallReceiver } = this.#seat;
+    const former = avatar.ride;
+    avatar.move(position, rotation, wallReceiver.walls);
+    if (former && !avatar.ride) this.#sendStep("getOff", 0, former);
+    if (!avatar.ride && avatar.entity.entityId) this.#stepOnAnyDeck();
   }
 
   async getOff() {
-    const deck = this.#decks.get(this.#seat.avatar.footing?.parentId ?? 0);
-    if (deck) deck.tried = true;
+    const deck = this.#decks.get(this.#seat.avatar.ride?.parentId ?? 0);
+    if (deck) deck.mustLeave = true;
     await this.#seat.action("object.getOff", {});
   }
 
@@ -207,11 +212,11 @@ export class Objects {
       if (!deck || !parent) continue;
       const offset = relative(parent, avatar.entity);
       const position = placeOnDeck(offset.position, deck, config);
-      const steps = position && !state.tried;
-      state.tried = position !== undefined;
+      const steps = position && !state.mustLeave;
+      state.mustLeave = position !== undefined;
       if (!steps) continue;
       avatar.stepOn(entityId, { position, rotation: offset.rotation });
-      this.#step("ride", entityId, undefined);
+      this.#sendStep("ride", entityId, undefined);
       return;
     }
   }
@@ -220,13 +225,14 @@ export class Objects {
    * Tells the server of a step that the avatar has taken. If the server refuses, it puts the player back.
    * @param {string} name
    * @param {number} entity
-   * @param {Seat["avatar"]["footing"]} former
+   * @param {Seat["avatar"]["ride"]} former
    */
-  #step(name, entity, former) {
+  #sendStep(name, entity, former) {
     const seat = this.#seat;
+    // A command that the outbox refuses is rejected at once. The server then never learns of the step, so it is undone here.
     let sent = false;
     const reject = (/** @type {VicinityError} */ error) => {
-      if (!sent) seat.avatar.footing = former;
+      if (!sent) seat.avatar.ride = former;
       if (!seat.closed && !seat.lost) seat.fail(error);
     };
     // Poses that have overtaken the command may have been undone by it.
@@ -241,7 +247,7 @@ export class Objects {
    * @param {boolean} atOnce
    * @returns {string | undefined} Why the server has overruled this page's pose of the entity, if it has.
    */
-  #take(relation, tick, atOnce) {
+  #storeRelation(relation, tick, atOnce) {
     const { config, relations } = this.#seat;
     const { entityId, owned: stated } = relation;
     const known = this.#owned.get(entityId);
@@ -250,10 +256,9 @@ export class Objects {
       this.#owned.delete(entityId);
     } else if (isNew) {
       const pose = { position: stated.position, rotation: fromExact(stated.rotation, config) };
-      this.#owned.set(
-        entityId,
-        Object.assign(known ?? {}, { entityId, grant: stated.grant, number: stated.number, pose }),
-      );
+      const fields = { entityId, grant: stated.grant, number: stated.number, pose };
+      // A known object is changed in place, since Relations draws from it.
+      this.#owned.set(entityId, Object.assign(known ?? {}, fields));
     } else if (known && known.number > stated.number) {
       this.#movedAt = this.#now(); // The last pose may have been lost with a connection.
     }
@@ -263,20 +268,20 @@ export class Objects {
   }
 
   /**
-   * Makes a change, and tells the page what it has done to an entity that was in view already.
+   * Makes a change to an entity. If the entity was in view already, emits "owner", "parent" and "correctEntity" to match.
    * @param {number} entityId
    * @param {() => string | void} change Returns why this page's pose was overruled, if it was.
    */
-  #announcing(entityId, change) {
+  #changeAndAnnounce(entityId, change) {
     const { events, relations } = this.#seat;
     const entity = this.#seat.find(entityId);
     const [owner, parentId] = [relations.ownerOf(entityId), relations.parentOf(entityId)];
-    const overruled = change();
+    const correction = change();
     this.#showOwned();
     if (!entity) return;
     if (owner !== relations.ownerOf(entityId)) events.emit("owner", entity);
     if (parentId !== relations.parentOf(entityId)) events.emit("parent", entity);
-    if (overruled) events.emit("correctEntity", entity, overruled);
+    if (correction) events.emit("correctEntity", entity, correction);
   }
 
   /** An owner has its own pose of an entity, and not the server's older one. */

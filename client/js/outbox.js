@@ -12,7 +12,8 @@ import { Moves } from "./moves.js";
  * @property {number} number
  * @property {Uint8Array} body It starts with the command's kind.
  * @property {Moment | undefined} moment
- * @property {boolean} [confirmedByAck] It is a confirmed send that was last written as a plain one, and so gets no reply.
+ * @property {boolean} [confirmedByAck] Set for a confirmed send that went out as a plain one, because the server
+ *   does not know the feature. No reply will come, so the acknowledgement confirms it.
  */
 
 /**
@@ -50,7 +51,7 @@ export class Outbox {
 
   /**
    * @param {Link} link
-   * @param {() => Moment | undefined} moment Says how far the player has got with its moves.
+   * @param {() => Moment | undefined} moment Returns the present state of the player's movement.
    * @param {() => number} now
    */
   constructor(link, moment, now) {
@@ -92,7 +93,7 @@ export class Outbox {
    * @param {number} applied The number of the last command that the server has.
    */
   attach(epoch, applied) {
-    this.#attachment = { epoch, moves: new Moves(epoch, (move) => this.#link.sendMove(move)) };
+    this.#attachment = { epoch, moves: new Moves(epoch, this.#link) };
     this.acknowledge(applied);
     for (const entry of this.#unacknowledged) this.#write(entry);
   }

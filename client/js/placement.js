@@ -1,4 +1,4 @@
-// Poses relative to a parent. The server has the same arithmetic.
+// Poses relative to a parent. internal/wire/placement.go has the same arithmetic.
 
 import { addScaled, multiply, toEuler, toQuaternion } from "./geometry.js";
 
@@ -30,9 +30,6 @@ export function relative(parent, world) {
     rotation: turned(world.rotation, back),
   };
 }
-
-/** @type {(a: Vec, b: Vec) => number} */
-export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 
 /** @type {(rotation: Rotation) => Quaternion} */
 const quaternionOf = ({ x, y, z, w }) => (w === undefined ? toQuaternion({ x, y, z }) : { x, y, z, w });

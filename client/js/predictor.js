@@ -1,6 +1,6 @@
 import { fromPayload, MAX_INPUT, toPayload } from "./encode.js";
 import { VicinityError } from "./errors.js";
-import { addScaled, blend, copyPose, toRotation, turn } from "./geometry.js";
+import { addScaled, blend, copyPose, toRotation, turn, ZERO } from "./geometry.js";
 
 /** @import { Clock } from "./clock.js" */
 /** @import { Emitter } from "./emitter.js" */
@@ -11,7 +11,6 @@ import { addScaled, blend, copyPose, toRotation, turn } from "./geometry.js";
 const FADE = 100;
 /** After a longer stall of the page, in milliseconds, the inputs that were missed are not made up. */
 const MAX_CATCH_UP = 250;
-const ZERO = { x: 0, y: 0, z: 0 };
 
 /** Server movement: samples an input per tick, and runs the game's step ahead of the server. */
 export class Predictor {
@@ -53,7 +52,7 @@ export class Predictor {
     this.#now = now;
   }
 
-  /** That of the newest input. */
+  /** The number of the newest input. */
   get number() {
     return this.#number;
   }

@@ -1,5 +1,5 @@
-import { addScaled, copyPose } from "./geometry.js";
-import { compose, distance } from "./placement.js";
+import { addScaled, copyPose, distance } from "./geometry.js";
+import { compose } from "./placement.js";
 import { applyRecord, dequantise, ORIGIN } from "./record.js";
 import { Track } from "./track.js";
 
@@ -9,26 +9,27 @@ import { Track } from "./track.js";
 /** @import { Pose, Props, RoomConfig, Vec } from "./types.js" */
 
 /**
- * How an entity is drawn from a tick on: on a parent, at the pose that this page gives it, or else as snapshots have it.
+ * A stretch of time, from a tick on, in which an entity is drawn in one way: on a parent (`offsets`), at the pose that
+ * this page gives it (`own`), or else from its snapshots.
  * @typedef {{tick: number, parentId: number, offsets?: Track, own?: {pose: Pose}}} Stage
  */
 
 /**
  * @typedef {object} Related
  * @property {string} owner
- * @property {number} tick That of the latest word of its parent.
+ * @property {number} tick When the server last stated its parent.
  * @property {Stage} newest
  * @property {Stage[]} stages The one being drawn, and those to come.
- * @property {boolean} [carries] Whether something has been drawn on it.
- * @property {{way: Stage | undefined, position: Vec, at: number}} [drawn] How, where and when it was last drawn.
+ * @property {boolean} [isParent] Whether something has been drawn on it.
+ * @property {{stage: Stage | undefined, position: Vec, at: number}} [drawn] How, where and when it was last drawn.
  * @property {{by: Vec, at: number}} [gap] The jump at its last change of stage, which fades.
  */
 
-/** A rider is drawn at another moment than one on foot. The jump between the two fades over this many milliseconds. */
+/** A rider and a walker are drawn at different delays, so stepping on or off jumps. That fades over this many milliseconds. */
 const FADE = 200;
 /** A jump of more than this share of the view's radius is a teleport. */
 const LONGEST_FADE = 0.1;
-/** Word of two entities can cross, and so make a cycle for a moment. No true chain of parents is longer than this. */
+/** No true chain of parents is longer than this. Updates that arrive out of order can make a cycle for a moment. */
 const MAX_DEPTH = 8;
 /** A page that draws nothing, as in a hidden tab, keeps no more stages than this. */
 const MAX_STAGES = 16;
@@ -41,7 +42,7 @@ export class Relations {
    * Parents as they have been drawn in the running task, so that all of one picture agree on where they are.
    * @type {Map<number, Pose & {props: Props}>}
    */
-  #frozen = new Map();
+  #drawnParents = new Map();
   #depth = 0;
   #seat;
   #now;
@@ -98,18 +99,19 @@ export class Relations {
     const overtaken = tick < related.tick;
     const { newest } = related;
     related.tick = Math.max(related.tick, tick);
-    if (overtaken ? newest.parentId !== 0 : parentId !== 0 && parentId === newest.parentId) {
+    const staysOnParent = newest.parentId !== 0 && (overtaken || parentId === newest.parentId);
+    if (staysOnParent) {
       if (offset && !overtaken) newest.offsets?.addPose(tick, offset, false, 0);
     } else if (offset && !overtaken) {
-      this.#begin(related, { tick, parentId, offsets: new Track(clock, tick, offset, {}) }, atOnce);
+      this.#beginStage(related, { tick, parentId, offsets: new Track(clock, tick, offset, {}) }, atOnce);
     } else if (newest.parentId !== 0 || newest.own !== own) {
-      this.#begin(related, { tick: related.tick, parentId: 0, own }, atOnce || own !== undefined);
+      this.#beginStage(related, { tick: related.tick, parentId: 0, own }, atOnce || own !== undefined);
     }
   }
 
-  /** Lets parents be drawn afresh. */
-  thaw() {
-    this.#frozen.clear();
+  /** Ends a picture, so that parents are drawn afresh for the next. */
+  clearDrawnParents() {
+    this.#drawnParents.clear();
   }
 
   /**
@@ -119,7 +121,7 @@ export class Relations {
   drawParent(parentId) {
     const parent = this.#seat.find(parentId);
     if (!parent || this.#depth > MAX_DEPTH) return undefined;
-    this.#related(parentId).carries = true;
+    this.#related(parentId).isParent = true;
     this.#depth++;
     try {
       return parent.smoothed();
@@ -136,7 +138,7 @@ export class Relations {
   draw(entityId, track) {
     const related = this.#byId.get(entityId);
     if (!related) return track.draw();
-    const { props, ...inWorld } = related.carries ? this.#drawFrozen(entityId, track) : track.draw();
+    const { props, ...inWorld } = related.isParent ? this.#drawOnce(entityId, track) : track.draw();
     const stage = this.#stageOf(related);
     const parent = stage.offsets && this.drawParent(stage.parentId);
     const placed = parent && stage.offsets ? compose(parent, stage.offsets.draw()) : stage.own?.pose;
@@ -160,7 +162,7 @@ export class Relations {
    * @param {Stage} stage
    * @param {boolean} atOnce
    */
-  #begin(related, stage, atOnce) {
+  #beginStage(related, stage, atOnce) {
     related.newest = stage;
     related.stages = atOnce ? [stage] : [...related.stages.slice(1 - MAX_STAGES), stage];
   }
@@ -176,29 +178,29 @@ export class Relations {
    * @param {number} entityId
    * @param {{draw: () => Pose & {props: Props}}} track
    */
-  #drawFrozen(entityId, track) {
-    if (this.#frozen.size === 0) queueMicrotask(() => this.thaw());
-    const drawn = this.#frozen.get(entityId) ?? track.draw();
-    this.#frozen.set(entityId, drawn);
+  #drawOnce(entityId, track) {
+    if (this.#drawnParents.size === 0) queueMicrotask(() => this.clearDrawnParents());
+    const drawn = this.#drawnParents.get(entityId) ?? track.draw();
+    this.#drawnParents.set(entityId, drawn);
     return drawn;
   }
 
   /**
    * @param {Related} related
-   * @param {Stage | undefined} way The stage that has placed the entity, if it is not drawn as snapshots have it.
+   * @param {Stage | undefined} stage The stage that has placed the entity, if it is not drawn as snapshots have it.
    * @param {Vec} position
    */
-  #fade(related, way, position) {
+  #fade(related, stage, position) {
     const now = this.#now();
     const last = related.drawn;
-    if (last && last.way !== way) {
+    if (last && last.stage !== stage) {
       const isNear = distance(last.position, position) < this.#seat.config.viewRadius * LONGEST_FADE;
-      const fades = isNear && !way?.own && now - last.at < FADE;
+      const fades = isNear && !stage?.own && now - last.at < FADE;
       related.gap = fades ? { by: addScaled(last.position, position, -1), at: now } : undefined;
     }
     const { gap } = related;
     const faded = gap && now - gap.at < FADE ? addScaled(position, gap.by, 1 - (now - gap.at) / FADE) : position;
-    related.drawn = { way, position: { ...faded }, at: now };
+    related.drawn = { stage, position: { ...faded }, at: now };
     return faded;
   }
 }

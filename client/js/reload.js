@@ -1,4 +1,4 @@
-import { TabWords } from "./tab.js";
+import { TabList } from "./tab.js";
 
 /**
  * A seat that the server holds for the next page, and the secret to ask for it with.
@@ -6,7 +6,7 @@ import { TabWords } from "./tab.js";
  */
 
 /**
- * One client's place among the held seats of its tab.
+ * One client's entry in the tab's storage, which tells the next page what seat to ask for.
  * @typedef {object} SeatNote
  * @property {HeldSeat | undefined} inherited What the page before this one left.
  * @property {(seat: HeldSeat | undefined) => void} write Replaces what the next page will find.
@@ -20,7 +20,7 @@ export class SeatNotes {
 
   /** @param {import("./tab.js").Page} page */
   constructor(page) {
-    this.#notes = new TabWords(page, "vicinity.seats");
+    this.#notes = new TabList(page, "vicinity.seats");
   }
 
   /**
@@ -28,7 +28,7 @@ export class SeatNotes {
    * @returns {SeatNote}
    */
   claim(owner) {
-    let note = this.#notes.all.find((word) => !this.#inUse.has(word) && decode(word).owner === owner);
+    let note = this.#notes.all.find((stored) => !this.#inUse.has(stored) && decode(stored).owner === owner);
     if (note) this.#inUse.add(note);
     const { secret, type, id } = decode(note ?? "");
     return {

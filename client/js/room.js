@@ -48,7 +48,7 @@ export class Room {
     this.#crowd = new Crowd(seat.crowd);
   }
 
-  /** Vue leaves an object with a tag of its own unwrapped. Its proxy could not reach the private fields. */
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
   get [Symbol.toStringTag]() {
     return "VicinityRoom";
   }
@@ -79,7 +79,7 @@ export class Room {
     return this.#seat.view.entities;
   }
 
-  /** Those in sight who are not in `entities`, if the room type has a `crowd_rate`. */
+  /** The entities within the view radius that `entities` leaves out. It is empty unless the room type has a `crowd_rate`. */
   get crowd() {
     return this.#crowd;
   }
@@ -111,9 +111,9 @@ export class Room {
     return this.#seat.presence.zoneMembers;
   }
 
-  /** The walls of the room's map, if it has one. Ask again after a "walls" event, which may bring another object. */
+  /** The walls of the room's map, or undefined if it has none. The object may be replaced at each "walls" event. */
   get walls() {
-    return this.#seat.wallNews.walls;
+    return this.#seat.wallReceiver.walls;
   }
 
   /** The fractional server tick at which others are drawn now. */
@@ -121,7 +121,7 @@ export class Room {
     return this.#seat.clock?.drawTick() ?? 0;
   }
 
-  /** The server's clock, in milliseconds since 1970. Every player has the same, whatever its own computer's says. */
+  /** The server's clock, in milliseconds since 1970. Unlike `Date.now()`, it is the same for every player. */
   get time() {
     return this.#seat.time;
   }
@@ -166,8 +166,10 @@ export class Room {
   }
 
   /**
-   * Sets the player's pose, as often as you like. What is left out stays as it is. The player slides along walls,
-   * and steps on and off the decks of objects. The pose is in the world, whatever the player rides.
+   * Sets the player's pose. Call it as often as you like. Whatever you leave out stays as it is.
+   *
+   * The player slides along walls, and steps on and off the decks of objects. The pose is always in the world's
+   * coordinates, even while the player rides.
    * @param {Partial<T.Vec>} position
    * @param {T.RotationInput} [rotation]
    */
@@ -176,17 +178,17 @@ export class Room {
     this.#seat.objects.walk(position, rotation);
   }
 
-  /** Leaves the seat or the deck that the player is on. */
+  /** Gets the player off the object that it is riding. */
   getOff() {
     return this.#seat.objects.getOff();
   }
 
   /**
-   * Adds an object, if the room type's `objects` allow that.
+   * Adds an object to the room, if the room type's `objects` setting allows that.
    * @param {string} kind
-   * @param {Partial<T.Vec>} [position] What is left out is as the player's.
+   * @param {Partial<T.Vec>} [position] Any coordinate that you leave out is the player's.
    * @param {{rotation?: T.RotationInput, props?: Partial<T.PropsOf<G>>}} [options]
-   * @returns {Promise<Entity<T.PropsOf<G>> | undefined>} The object, unless it is out of view.
+   * @returns {Promise<Entity<T.PropsOf<G>> | undefined>} The new object, or undefined if it is out of view.
    */
   async spawn(kind, position = {}, { rotation = 0, props } = {}) {
     const pose = { position: this.#seat.avatar.complete(position), rotation: toRotation(rotation, this.config) };
@@ -236,7 +238,8 @@ export class Room {
    * @param {K} name
    * @param {T.DataAnd<T.CommandsOf<G>[K], T.SendOptions>} args The data, as JSON or a Uint8Array, and the options.
    *   Address a player as `{to: {id}}`, since a bare id such as "room" would mean the group of that name.
-   *   A message to `{to: {zone}}` is refused unless the player is still in that zone. `{to: "zone"}` names `room.zone`.
+   *   A message to `{to: {zone: name}}` is refused unless the player is still in that zone when it arrives.
+   *   `{to: "zone"}` is short for `{to: {zone: room.zone}}`.
    */
   send(name, ...args) {
     const [data, { to = "nearby" } = {}] = /** @type {[unknown, T.SendOptions?]} */ (args);
@@ -244,7 +247,8 @@ export class Room {
   }
 
   /**
-   * Like `send`, but resolves once the server has taken the message, and rejects if it has not. It waits out a reconnection.
+   * Like `send`, but resolves once the server has accepted the message, and rejects if it is refused or lost.
+   * It has no timeout: if the client is reconnecting, it waits until the client is back.
    * @template {keyof T.CommandsOf<G> & string} K
    * @param {K} name
    * @param {T.DataAnd<T.CommandsOf<G>[K], T.SendOptions>} args
@@ -273,8 +277,10 @@ export class Room {
   }
 
   /**
-   * Connects to proximity voice, if the room type has `voice`. It follows the player to other rooms, and a later call
-   * returns the same object. The microphone is opened only if `microphone` asks for it.
+   * Connects to proximity voice, if the room type has `voice`. The microphone stays closed unless you pass `microphone`.
+   * It rejects if the connection fails, and you can then call it again.
+   *
+   * The Voice follows the player to other rooms, and later calls return the same one.
    * @param {import("./voice.js").VoiceOptions} [options]
    * @returns {Promise<import("./voice.js").Voice>}
    */
@@ -283,7 +289,8 @@ export class Room {
   }
 
   /**
-   * Changes the room's props, as far as its type's `room_props` allows: all of them or none. Null deletes one.
+   * Changes the room's props. A value of null deletes that prop. Unless the room type's `room_props` setting lets this
+   * player set every one of them, it rejects and changes nothing.
    * @param {T.Patch<T.RoomPropsOf<G>>} patch
    * @returns {Promise<void>}
    */
@@ -292,8 +299,8 @@ export class Room {
   }
 
   /**
-   * Takes a player out of this room, and keeps it out of the room's type for `seconds`, or else a minute.
-   * Like `ban`, `unban`, `mute` and `unmute`, it is for the type's `moderators`.
+   * Removes a player from this room, and keeps the player out of all rooms of this type for `seconds`. The default is
+   * a minute. Only the room type's `moderators` may call it.
    * @param {string} playerId
    * @param {T.BanOptions} [options]
    */
@@ -302,7 +309,8 @@ export class Room {
   }
 
   /**
-   * Keeps a player, who need not be here, out of the room's type for `seconds`, or else until `unban`.
+   * Keeps a player out of all rooms of this type, for `seconds` or else until `unban`. The player need not be here.
+   * Only the room type's `moderators` may call it.
    * @param {string} playerId
    * @param {T.BanOptions} [options]
    */
@@ -311,7 +319,7 @@ export class Room {
   }
 
   /**
-   * Undoes a ban or a kick.
+   * Undoes a ban or a kick. Only the room type's `moderators` may call it.
    * @param {string} playerId
    */
   unban(playerId) {
@@ -319,7 +327,8 @@ export class Room {
   }
 
   /**
-   * Refuses a player's messages in rooms of this type for `seconds`, or else until `unmute`.
+   * Silences a player's messages and voice in all rooms of this type, for `seconds` or else until `unmute`.
+   * Only the room type's `moderators` may call it.
    * @param {string} playerId
    * @param {Omit<T.BanOptions, "byAddress">} [options]
    */
@@ -327,7 +336,10 @@ export class Room {
     return this.#moderate("mute", playerId, options);
   }
 
-  /** @param {string} playerId */
+  /**
+   * Undoes `mute`. Only the room type's `moderators` may call it.
+   * @param {string} playerId
+   */
   unmute(playerId) {
     return this.#moderate("unmute", playerId);
   }

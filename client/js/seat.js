@@ -12,7 +12,7 @@ import { Presence } from "./presence.js";
 import { Relations } from "./relations.js";
 import { Reporter } from "./reporter.js";
 import { View } from "./view.js";
-import { WallNews } from "./walls-news.js";
+import { WallReceiver } from "./walls-receiver.js";
 
 /** @import { CrowdPacket } from "./crowd-packet.js" */
 /** @import { Frame, Operation, Snapshot } from "./decode.js" */
@@ -32,7 +32,6 @@ import { WallNews } from "./walls-news.js";
  * @property {{read: () => number}} serverTime
  * @property {(feature: string) => boolean} knows Whether the server knows a feature too.
  * @property {(command: Uint8Array) => void} send
- * @property {(move: Uint8Array) => void} sendMove
  * @property {(options: VoiceOptions) => Promise<Voice>} openVoice
  * @property {() => void} heard Says that the WebSocket is alive.
  * @property {(report: Uint8Array) => void} sendDatagram
@@ -54,7 +53,7 @@ export class Seat {
   closed;
   /** Messages and replies applied on the server's seat. */
   received = 0;
-  wallNews = new WallNews();
+  wallReceiver = new WallReceiver();
   /**
    * Set by the first frame of an attachment.
    * @type {Clock | undefined}
@@ -144,7 +143,7 @@ export class Seat {
     this.#known &&= Boolean(joined.resumed);
     this.joined = joined;
     this.config = configOf(joined);
-    if (!joined.map) this.wallNews = new WallNews();
+    if (!joined.map) this.wallReceiver = new WallReceiver();
     this.lost = this.#started = false;
     this.#reporter = new Reporter(joined.epoch, this.#link.knows("short"));
     this.outbox.attach(joined.epoch, joined.commands ?? 0);
@@ -161,7 +160,7 @@ export class Seat {
     if (!this.#reporter || epoch !== this.joined.epoch) return;
     this.#reporter.frame(tick);
     // Counted first, since a handler may end the connection halfway through.
-    this.received += operations.filter(isMail).length;
+    this.received += operations.filter(isMessageOrReply).length;
     if (this.#started) this.#applyAll(operations, tick);
     else this.#start(operations, tick);
   }
@@ -191,7 +190,7 @@ export class Seat {
     // Replies wait behind a large view, however quickly the server has answered.
     if (this.#filling) this.outbox.restartTimeouts();
     else this.outbox.expire();
-    this.relations.thaw();
+    this.relations.clearDrawnParents();
     this.avatar.advance();
     if (!this.#started || !this.clock) return;
     const report = this.#reporter?.poll(this.clock, this.avatar, this.objects.unsettledPoses());
@@ -223,7 +222,7 @@ export class Seat {
   }
 
   /**
-   * Asks something of a feature that the room type's config turns on, and resolves to the reply.
+   * Sends a command to one of the server's built-in modules, such as objects or moderation, and resolves to its reply.
    * @param {string} name
    * @param {unknown} [data]
    * @returns {Promise<any>}
@@ -275,12 +274,12 @@ export class Seat {
     const { with: friend, back, ...options } = this.options;
     const otherType = "roomType" in options && options.roomType !== this.joined.roomType;
     // If the server chose the room, the other options may have been meant for another.
-    const chosen = friend || (back && otherType);
+    const serverChose = friend || (back && otherType);
     return {
-      ...(chosen ? { spectate: options.spectate, data: options.data } : options),
+      ...(serverChose ? { spectate: options.spectate, data: options.data } : options),
       roomType: this.joined.roomType,
       id: this.joined.room,
-      create: chosen || options.create === "never" ? "never" : "auto",
+      create: serverChose || options.create === "never" ? "never" : "auto",
       props: Object.fromEntries(Object.entries(current).filter(([key]) => this.joined.clientProps?.includes(key))),
     };
   }
@@ -307,7 +306,8 @@ export class Seat {
     const resumed = this.#known;
     const clock = new Clock(this.config, tick, this.#platform.now, () => this.#link.rtt);
     this.clock = clock;
-    this.#started = this.#known = true;
+    this.#started = true;
+    this.#known = true;
     Object.assign(this.avatar.entity, { playerId: this.#link.player.id, name: this.#link.player.name });
     if (!resumed) this.relations.forget(this.avatar.entity.entityId);
     this.avatar.restart(self, { tick, clock, config: this.config, resumed });
@@ -315,14 +315,14 @@ export class Seat {
     this.view.restart(resumed ? operations : []);
     this.objects.enter(self, tick);
     for (const operation of operations) {
-      if (!isMail(operation)) this.#applyToEntities(operation, tick);
+      if (!isMessageOrReply(operation)) this.#applyToEntities(operation, tick);
     }
     this.presence.restate(operations);
     if (this.closed) return;
 
     this.#rejoined ||= !resumed;
     this.#filling = operations.some(({ op }) => op === "viewPartial");
-    if (!this.#filling || this.options.partialView) this.#open(operations.filter(isMail), tick);
+    if (!this.#filling || this.options.partialView) this.#open(operations.filter(isMessageOrReply), tick);
   }
 
   /**
@@ -380,21 +380,35 @@ export class Seat {
   #applyToEntities(operation, tick) {
     const { clock, config } = this;
     if (this.closed || !clock) return;
-    if (operation.op === "enter")
-      this.objects.enter(operation, tick, () => this.view.enter(operation, tick, clock, config));
-    else if (operation.op === "relation") this.objects.relate(operation, tick);
-    else if (operation.op === "leave") this.view.leave(operation.slot, operation.mark, tick);
-    else if (operation.op === "props") this.view.patch(operation.slot, operation.patch, tick);
-    else if (operation.op === "selfProps") this.avatar.patch(operation.patch, tick);
-    else if (operation.op === "correct") this.avatar.correct(operation, tick);
-    else if (operation.op === "walls" || operation.op === "cells") {
-      if (this.wallNews.apply(operation, this.config)) this.events.emit("walls", this.wallNews.walls);
+    switch (operation.op) {
+      case "enter":
+        this.objects.enter(operation, tick, () => this.view.enter(operation, tick, clock, config));
+        break;
+      case "relation":
+        this.objects.applyRelation(operation, tick);
+        break;
+      case "leave":
+        this.view.leave(operation.slot, operation.mark, tick);
+        break;
+      case "props":
+        this.view.patch(operation.slot, operation.patch, tick);
+        break;
+      case "selfProps":
+        this.avatar.patch(operation.patch, tick);
+        break;
+      case "correct":
+        this.avatar.correct(operation, tick);
+        break;
+      case "walls":
+      case "cells":
+        if (this.wallReceiver.apply(operation, config)) this.events.emit("walls", this.wallReceiver.walls);
+        break;
     }
   }
 }
 
 /** @param {Operation} operation */
-const isMail = ({ op }) => op === "message" || op === "reply";
+const isMessageOrReply = ({ op }) => op === "message" || op === "reply";
 
 /**
  * @param {Joined} joined

@@ -199,7 +199,7 @@ export class Seating {
     );
   }
 
-  /** Lets the next seat answer a join whose own seat the server has moved the player from before its first frame. */
+  /** If the server moves the player on before a join has had its first frame, the next seat answers that join. */
   #followMove() {
     const arrival = this.#arrival;
     if (!arrival || this.#joins > 0) return;
@@ -235,8 +235,9 @@ export class Seating {
       this.#stopFollowing()?.resolve(message);
     } else if (!this.#declining) {
       seat?.fail(lost("the player was moved while disconnected"));
-      const reject = (/** @type {VicinityError} */ error) =>
-        ["left", "closed"].includes(error.code) || this.#fail(error);
+      const reject = (/** @type {VicinityError} */ error) => {
+        if (error.code !== "left" && error.code !== "closed") this.#fail(error);
+      };
       this.#take(message, chosenByServer(message), { resolve() {}, reject, switched: true });
     }
   }
@@ -312,12 +313,11 @@ export class Seating {
         resolve();
       };
       const leave = () => {
-        if (this.seat === seat)
-          this.#host.request({ type: "leave", seat: seat.joined.seat }, { resolve: done, reject: done });
-        else resolve();
+        if (this.seat !== seat) resolve();
+        else this.#host.request({ type: "leave", seat: seat.joined.seat }, { resolve: done, reject: done });
       };
       if (this.seat === seat) this.#leaving = seat;
-      // A join may give this room another seat, or the player another room, which a node of the first release would leave.
+      // The leave waits for any join's answer, since a node of the first release would end the new seat in place of this one.
       if (this.seat === seat && this.#joins > 0) this.#leaves.push(leave);
       else leave();
     });
@@ -325,7 +325,7 @@ export class Seating {
 }
 
 /**
- * A room that the server chose is not the client's to make again.
+ * Returns the options with which to get back to a room that the server chose. They never create the room.
  * @param {Control} joined
  * @returns {JoinOptions<any>}
  */

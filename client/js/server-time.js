@@ -12,8 +12,8 @@ const JUMP = 250;
  */
 export class ServerTime {
   /**
-   * The best measurement. `offset` is the server's time less the local one, and is out by at most `doubt`.
-   * @type {{offset: number, doubt: number, at: number} | undefined}
+   * The best measurement. `offset` is the server's time less the local one, and is out by at most `maxError`.
+   * @type {{offset: number, maxError: number, at: number} | undefined}
    */
   #best;
   #offset = 0;
@@ -31,20 +31,20 @@ export class ServerTime {
    */
   observe(time, sentAt) {
     const at = this.#advance();
-    const doubt = (at - sentAt) / 2;
-    const offset = time + doubt - at;
+    const maxError = (at - sentAt) / 2;
+    const offset = time + maxError - at;
     const best = this.#best;
     if (best) {
-      const doubtByNow = best.doubt + (at - best.at) * DRIFT;
+      const errorByNow = best.maxError + (at - best.at) * DRIFT;
       // If both cannot be right, a clock has been set, the computer has slept, or this is another node.
-      const agrees = Math.abs(offset - best.offset) <= doubt + doubtByNow;
-      if (agrees && doubt > doubtByNow) return;
+      const agrees = Math.abs(offset - best.offset) <= maxError + errorByNow;
+      if (agrees && maxError > errorByNow) return;
     }
-    this.#best = { offset, doubt, at };
+    this.#best = { offset, maxError, at };
     if (!best || Math.abs(offset - this.#offset) > JUMP) this.#offset = offset;
   }
 
-  /** Since 1970. With a server too old to tell its time, it is this computer's. */
+  /** Returns milliseconds since 1970. A server of the first release does not tell its time, and then this is the local time. */
   read() {
     return this.#best ? this.#advance() + this.#offset : Date.now();
   }

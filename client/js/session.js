@@ -14,7 +14,7 @@ import { ServerTime } from "./server-time.js";
 /** @import { ClientState, ConnectOptions, Player, Transport } from "./types.js" */
 
 /** Codes after which connecting again may work. Any other, such as one of the game's own, is a refusal. */
-const PASSING = [
+const RETRYABLE = [
   "redirected",
   "shutdown",
   "timeout",
@@ -59,7 +59,7 @@ export class Session {
    */
   voice;
   /**
-   * The seat that the tab's note is about.
+   * The seat that was last saved in the tab's storage.
    * @type {Joined | undefined}
    */
   #noted;
@@ -184,11 +184,12 @@ export class Session {
    */
   request(message, answer) {
     if (message.type === "join" || message.type === "leave") this.#sendMoves();
-    if (this.#connection?.welcomed) this.#connection.request(message, answer);
-    else
-      answer.reject(
-        new VicinityError("disconnected", this.#hopped ? "the client is changing node" : `the client is ${this.state}`),
-      );
+    if (this.#connection?.welcomed) {
+      this.#connection.request(message, answer);
+      return;
+    }
+    const doing = this.#hopped ? "changing node" : this.state;
+    answer.reject(new VicinityError("disconnected", `the client is ${doing}`));
   }
 
   /** @param {Uint8Array | string} command */
@@ -201,14 +202,9 @@ export class Session {
     return this.#connection?.knows(feature) ?? false;
   }
 
-  /** @param {Uint8Array} move */
-  sendMove(move) {
-    this.#connection?.sendMove(move);
-  }
-
   /** @param {import("./voice.js").VoiceOptions} options */
   async openVoice(options) {
-    const { openVoice } = await import("./voice.js");
+    const { openVoice } = await import("./voice-open.js");
     return openVoice(this, this.#platform, options);
   }
 
@@ -233,7 +229,7 @@ export class Session {
     this.events.emit("seated", this.#announcedSeated);
   }
 
-  /** Keeps the tab's note of the seat up to date, since a page that is discarded gets no warning. */
+  /** Saves the seat in the tab's storage whenever it changes, since a browser may discard the page without warning. */
   #noteSeat() {
     const { seat } = this.seating;
     const joined = seat?.lost ? undefined : seat?.joined;
@@ -265,7 +261,7 @@ export class Session {
     this.#connection?.end(new VicinityError("disconnected", "the page was left"), true);
   }
 
-  /** Tries at once, and counts the attempts afresh. */
+  /** Reconnects at once when the browser comes online or the page is shown, and counts the attempts afresh. */
   #wake() {
     if (this.state !== "reconnecting" || this.#opening) return;
     this.#failures = this.#backOff = 0;
@@ -326,7 +322,7 @@ export class Session {
   }
 
   /** @param {Control & {player: Player}} welcome */
-  #welcome({ player, resume, maxMessage, nodes = [], features = [] }) {
+  #welcome({ player, resume, maxMessage, nodes = [] }) {
     const announced = this.state === "connected" && this.#hopped;
     this.#hopped = false;
     this.#nodes.learn(nodes);
@@ -341,9 +337,9 @@ export class Session {
     }
     this.#failures = this.#restartingUntil = 0;
     this.#welcomedAt = this.#platform.now();
-    if (features.includes("dev")) this.#platform.loadDevScript(this.#nodes.url);
-    this.blocks.connected(features);
-    this.feed.connected(features);
+    if (this.knows("dev")) this.#platform.loadDevScript(this.#nodes.url);
+    this.blocks.connected();
+    this.feed.connected();
     this.seating.connected();
     this.#opening?.resolve();
     this.#opening = undefined;
@@ -375,7 +371,7 @@ export class Session {
     const seatIsKept = welcomed && reason.code === "shutdown" && this.seating.seat?.lost === false;
     if (seatIsKept && attempts > 0) this.#restartingUntil = now + RESTART_TIME;
     const restarting = now < this.#restartingUntil;
-    if (this.#opening || !PASSING.includes(reason.code) || (!restarting && this.#failures++ >= attempts)) {
+    if (this.#opening || !RETRYABLE.includes(reason.code) || (!restarting && this.#failures++ >= attempts)) {
       this.close(reason);
       return;
     }

@@ -79,7 +79,7 @@ const UNANSWERED = ["timeout", "disconnected", "resume_failed", "unavailable", "
 /**
  * @param {Error & Partial<VicinityError>} error
  * @param {Record<string, string>} words
- * @returns {string} Its own message if the code has no words, as a game's own has not.
+ * @returns {string} The error's own message if there is no text for its code, as with a game's own codes.
  */
 export function explain({ code = "", message, command, ban }, words) {
   if (command && UNANSWERED.includes(code)) return words.labelUnconfirmed ?? message;

@@ -1,4 +1,4 @@
-// An optional bar that tells players the state of their connection, announcements and failures.
+// The optional status bar. vicinity.js does not import it.
 
 import { Client } from "./client.js";
 import { VicinityError } from "./errors.js";
@@ -6,14 +6,14 @@ import { explain, WORDS } from "./status-words.js";
 
 /** @import { Room } from "./room.js" */
 
-/** A pause of fewer milliseconds, as between two rooms, is not worth a word. */
+/** An interruption of fewer milliseconds, as between two rooms, is not shown. */
 const GRACE = 600;
 /** How long a failure stays, in milliseconds. */
 const FAILURE_TIME = 6000;
-/** A room that ends with one of these does so by the page's own wish. */
-const WANTED = ["left", "closed"];
+/** The codes with which a room ends when the page itself has asked for that. */
+const DELIBERATE = ["left", "closed"];
 
-// With :where, any rule of the page's own wins. A constructed sheet needs no leave from a Content Security Policy.
+// With :where, any rule of the page's own wins. A constructed sheet is allowed under any Content Security Policy.
 const STYLE = `
 :where(.vicinity-status) { color: #fff; font: 14px/1.3 system-ui, sans-serif; text-align: start; }
 :where(.vicinity-status > :not([hidden])) { display: flex; gap: 10px; align-items: center; padding: 6px 12px; background: #a82f36; }
@@ -52,7 +52,10 @@ class Line {
   }
 }
 
-/** The bar. It takes its space from the page, and so never covers the game. */
+/**
+ * A bar that shows players the state of their connection, the operator's announcements, and failures.
+ * It takes up space in the page's layout, and so never covers the game.
+ */
 export class Status {
   /** @type {Client | undefined} */
   #client;
@@ -78,7 +81,8 @@ export class Status {
   /**
    * @param {object} [options]
    * @param {Element | null} [options.parent] The bar becomes its first child. The default is the body.
-   * @param {Record<string, string>} [options.words] Takes the place of the English, by error code or label.
+   * @param {Record<string, string>} [options.words] Replaces the English texts, by error code or label.
+   *   status-words.js lists them.
    */
   constructor({ parent, words } = {}) {
     this.#words = { ...WORDS, ...words };
@@ -93,17 +97,17 @@ export class Status {
     (parent ?? document.body).prepend(this.#bar);
   }
 
-  /** Vue leaves an object with a tag of its own unwrapped. Its proxy could not reach the private fields. */
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
   get [Symbol.toStringTag]() {
     return "VicinityStatus";
   }
 
   /**
-   * Follows a client and each of its rooms. Given the promise of `connect` or `join`, it also shows the wait,
-   * and the failure if there is one.
+   * Shows the state of a client, and of each room that it joins. Pass the promise from `connect` or `join` to also show
+   * "Connecting…" meanwhile, and the error if that fails.
    * @template {Client | Room<any>} T
    * @param {T | Promise<T>} subject
-   * @returns {Promise<T>} Settles as the subject does.
+   * @returns {Promise<T>} The same client or room, or the same error.
    */
   async watch(subject) {
     this.#ending = undefined;
@@ -124,10 +128,12 @@ export class Status {
   }
 
   /**
-   * Does something for the player, and shows why if it fails. While the player has no usable seat it does nothing,
-   * since the SDK would keep a command until it is back, by when the player may no longer want it.
+   * Runs an action that the player has asked for, and shows the error if it fails.
+   *
+   * Unless `client.seated`, it says that the player is offline and does not run the action. The SDK would otherwise
+   * send the command after reconnecting, when the player may no longer want it.
    * @param {() => unknown} action
-   * @returns {Promise<boolean>} Whether it is known to have worked.
+   * @returns {Promise<boolean>} True if the action is known to have worked.
    */
   async attempt(action) {
     if (!this.#client?.seated) {
@@ -159,7 +165,8 @@ export class Status {
   }
 
   /**
-   * Puts an error into words for players. A game's own errors keep their message.
+   * Returns the text that the bar would show for an error, for you to show elsewhere.
+   * An error with one of your game's own codes keeps its message.
    * @param {unknown} error
    */
   explain(error) {
@@ -195,7 +202,7 @@ export class Status {
       });
     });
     room.on("error", (error) => {
-      // The first line tells of a lost seat, and skipped messages ask nothing of the player.
+      // The connection's line already shows a lost seat, and the player can do nothing about skipped messages.
       if (error.code === "messages_skipped" || (error.code === "resume_failed" && !error.command)) return;
       this.fail(error);
     });
@@ -213,7 +220,7 @@ export class Status {
   get #state() {
     const client = this.#client;
     if (client?.seated) return "playing";
-    if (this.#ending && !WANTED.includes(this.#ending.code ?? "")) return "ended";
+    if (this.#ending && !DELIBERATE.includes(this.#ending.code ?? "")) return "ended";
     if (client?.state === "reconnecting" || client?.room) return "reconnecting";
     const betweenRooms = this.#room && !this.#ending;
     return this.#waiting || betweenRooms ? "connecting" : "idle";
@@ -222,8 +229,7 @@ export class Status {
   #update() {
     const room = this.#client?.room;
     if (room && room !== this.#room) this.#followRoom(room);
-    const troubled = (/** @type {string | undefined} */ state = "idle") => state !== "playing" && state !== "idle";
-    if (troubled(this.#state) && !troubled(this.#bar.dataset.state)) {
+    if (isInterrupted(this.#state) && !isInterrupted(this.#bar.dataset.state)) {
       this.#graceTimer ??= setTimeout(() => this.#draw(), GRACE);
     } else {
       this.#draw();
@@ -249,6 +255,9 @@ export class Status {
     }
   }
 }
+
+/** @param {string} [state] */
+const isInterrupted = (state = "idle") => state !== "playing" && state !== "idle";
 
 /** @param {unknown} thrown */
 const asError = (thrown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));

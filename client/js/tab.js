@@ -1,22 +1,22 @@
 /** @typedef {Pick<Window, "sessionStorage" | "addEventListener" | "document" | "performance" | "parent">} Page */
 
-/** The most words that are handed on, so that those which no page uses again do not pile up. */
-const MAX_WORDS = 256;
+/** The most values that are handed on, so that those which no page uses again do not pile up. */
+const MAX_VALUES = 256;
 
 /**
- * Words that one page of a tab hands on to the next, and never to a duplicate of the tab.
+ * A list of strings that each page of a tab hands on to the next, but never to a duplicate of the tab.
  *
- * Duplicating a tab copies its sessionStorage, so the words are in their item only while no page is showing.
- * A page that is discarded or crashes cannot put them back. So a spare item has them meanwhile, and is
- * read only by a page which knows that it stands in for such a one.
+ * Duplicating a tab copies its sessionStorage. So a page takes the values out of their item while it is showing, and
+ * puts them back when it is hidden. A page that crashes or is discarded cannot put them back, so it also keeps them in
+ * a backup item. Only a page that was reloaded or restored reads the backup.
  */
-export class TabWords {
+export class TabList {
   /** @type {string[]} */
-  #words = [];
+  #values = [];
   #showing = true;
   #page;
   #item;
-  #spare;
+  #backup;
 
   /**
    * @param {Page} page
@@ -25,8 +25,8 @@ export class TabWords {
   constructor(page, item) {
     this.#page = page;
     this.#item = item;
-    this.#spare = `${item}.spare${framePath(page)}`;
-    if (wasRestored(page)) this.#takeOut(this.#spare);
+    this.#backup = `${item}.spare${framePath(page)}`;
+    if (wasRestored(page)) this.#takeOut(this.#backup);
     this.#show();
     page.addEventListener?.("pageshow", () => this.#show());
     page.addEventListener?.("pagehide", () => this.#hide());
@@ -34,54 +34,56 @@ export class TabWords {
 
   /** @returns {readonly string[]} The oldest first. */
   get all() {
-    return this.#words;
+    return this.#values;
   }
 
-  /** @param {string} word It has no space in it. */
-  add(word) {
-    this.#words = [...this.#words, word];
-    this.#writeSpare();
+  /** @param {string} value It must have no spaces. */
+  add(value) {
+    this.#values = [...this.#values, value];
+    this.#writeBackup();
   }
 
-  /** @param {string} word */
-  delete(word) {
-    this.#words = this.#words.filter((other) => other !== word);
-    this.#writeSpare();
+  /** @param {string} value */
+  delete(value) {
+    this.#values = this.#values.filter((other) => other !== value);
+    this.#writeBackup();
   }
 
   #show() {
     this.#showing = true;
     this.#takeOut(this.#item);
-    this.#writeSpare();
+    this.#writeBackup();
   }
 
   #hide() {
     this.#showing = false;
     // Another frame of this tab may have put its own back already.
     this.#takeOut(this.#item);
-    this.#write(this.#item, this.#words);
-    this.#write(this.#spare, []);
+    this.#write(this.#item, this.#values);
+    this.#write(this.#backup, []);
   }
 
-  #writeSpare() {
-    if (this.#showing) this.#write(this.#spare, this.#words);
+  #writeBackup() {
+    if (this.#showing) this.#write(this.#backup, this.#values);
   }
 
   /** @param {string} item */
   #takeOut(item) {
     this.#withStorage((storage) => {
       const stored = storage.getItem(item)?.match(/\S+/g) ?? [];
-      this.#words = [...new Set([...this.#words, ...stored])].slice(-MAX_WORDS);
+      this.#values = [...new Set([...this.#values, ...stored])].slice(-MAX_VALUES);
       storage.removeItem(item);
     });
   }
 
   /**
    * @param {string} item
-   * @param {string[]} words
+   * @param {string[]} values
    */
-  #write(item, words) {
-    this.#withStorage((storage) => (words.length ? storage.setItem(item, words.join(" ")) : storage.removeItem(item)));
+  #write(item, values) {
+    this.#withStorage((storage) =>
+      values.length ? storage.setItem(item, values.join(" ")) : storage.removeItem(item),
+    );
   }
 
   /** @param {(storage: Storage) => void} use */
@@ -89,7 +91,7 @@ export class TabWords {
     try {
       use(this.#page.sessionStorage);
     } catch {
-      // Storage is missing, forbidden or full, and the words last as long as the page.
+      // Storage is missing, forbidden or full, and the values last as long as the page.
     }
   }
 }

@@ -180,7 +180,7 @@ export class Track {
     return this.#lastDraw - this.#extraDelay;
   }
 
-  /** It is apart from #advance so that the latter is inlined, and its result is not allocated. */
+  /** This is kept out of #advance so that V8 inlines #advance, and then need not allocate the fraction that it returns. */
   #seek() {
     const draw = this.#clock.drawTick();
     const behind = (this.#extraDelay - this.#wantedDelay) * this.#clock.tickTime;

@@ -10,7 +10,7 @@
 
 /**
  * Angles in radians, in the order Y, X, Z; or a quaternion, with `w`, if the room has `rotation: quaternion`.
- * Angles that you give may name another `order`, as a three.js Euler does. Those that you get have none.
+ * Angles that you pass in may name another `order`, as a three.js Euler does. Angles that you get are in Y, X, Z.
  * @typedef {{x: number, y: number, z: number, w?: number, order?: string}} Rotation
  */
 
@@ -24,9 +24,13 @@
 /** @typedef {Record<string, any>} Props */
 /** @typedef {{id: string, name: string}} Player */
 /** @typedef {Player & {zone: string}} RosterEntry */
-/** @typedef {{player: string, online: boolean, room: string, roomType: string}} Presence */
 /** @typedef {"connected" | "reconnecting" | "closed"} ClientState */
 /** @typedef {"webrtc" | "websocket"} Transport */
+
+/**
+ * Whether a player is online, and in which room. `player` and `room` are ids.
+ * @typedef {{player: string, online: boolean, room: string, roomType: string}} Presence
+ */
 
 /**
  * @template P
@@ -53,7 +57,8 @@
  * @typedef {object} JoinOptions
  * @property {string} [id] Without it, any room of the type that has a seat.
  * @property {string} [with] A player's id. Joins the room that this player is in, if the room type's `join_with` allows that.
- * @property {boolean} [back] Joins the persistent room that the player last left, of whichever type. If that cannot be had, the other options apply.
+ * @property {boolean} [back] Joins the persistent room that the player last left, whatever its type.
+ *   If there is none, or it cannot be joined, the other options choose the room.
  * @property {"auto" | "never" | "always"} [create]
  * @property {Props} [filter] Metadata that the room must have, and that a new room gets.
  * @property {unknown} [options] For the create hook of a new room.
@@ -62,7 +67,8 @@
  * @property {unknown} [data] For the admit and join hooks.
  * @property {string} [spawn] The name of a spawn area.
  * @property {boolean} [spectate]
- * @property {boolean} [partialView] Resolves with the nearest entities of a large view, while the rest are on their way.
+ * @property {boolean} [partialView] Makes `join` resolve as soon as the nearest entities are there.
+ *   The rest of a large view then arrives as "enter" events.
  */
 
 /** @typedef {{to?: "nearby" | "room" | "zone" | (string & {}) | {id: string | number} | {zone: string}}} SendOptions */
@@ -71,9 +77,10 @@
 
 /**
  * @typedef {object} BanOptions
- * @property {number} [seconds] How long it lasts.
- * @property {string} [reason] Shown to the player; up to 200 characters.
- * @property {boolean} [byAddress] Keeps out new guests at the player's address too. By default, true if the player is a guest.
+ * @property {number} [seconds] How long the kick, ban or mute lasts.
+ * @property {string} [reason] Shown to the player. At most 200 characters.
+ * @property {boolean} [byAddress] Also keeps out new guests from the player's address.
+ *   By default, that happens only if the player is a guest.
  */
 
 /**
@@ -160,14 +167,14 @@
  * @property {[entity: Entity<PropsOf<G>>]} leave
  * @property {[entity: Entity<PropsOf<G>>, patch: Patch<PropsOf<G>>]} props
  * @property {[correction: Pose & {reason: string, heading: number}]} correct
- * @property {[entity: Entity<PropsOf<G>>]} owner
- * @property {[entity: Entity<PropsOf<G>>]} parent
- * @property {[entity: Entity<PropsOf<G>>, reason: string]} correctEntity
+ * @property {[entity: Entity<PropsOf<G>>]} owner The entity's `owner` has changed.
+ * @property {[entity: Entity<PropsOf<G>>]} parent The entity's `parent` has changed.
+ * @property {[entity: Entity<PropsOf<G>>, reason: string]} correctEntity The server has moved an entity that this player owns.
  * @property {[patch: Patch<RoomPropsOf<G>>]} roomProps
  * @property {[playerId: string]} host
  * @property {[entry: RosterEntry, present: boolean]} roster
  * @property {[name: string, members: ReadonlyMap<string, Player>]} zone
- * @property {[walls: Walls]} walls
+ * @property {[walls: Walls]} walls Cells of the map have opened or closed, or the walls have been sent again.
  * @property {[error: VicinityError]} error
  * @property {[]} rejoin
  * @property {[reason: VicinityError]} close
@@ -176,10 +183,10 @@
 /**
  * @typedef {object} ClientEvents
  * @property {[state: ClientState, reason: VicinityError | undefined]} state
- * @property {[seated: boolean]} seated
+ * @property {[seated: boolean]} seated `client.seated` has changed.
  * @property {[transport: Transport]} transport
  * @property {[room: Room<any>]} room
- * @property {[presence: Presence]} presence
+ * @property {[presence: Presence]} presence `client.online` has changed: a player came online, went offline or changed room.
  * @property {[error: VicinityError]} error
  */
 

@@ -6,7 +6,6 @@ import { browserPlatform } from "./platform.js";
 import { Session } from "./session.js";
 import { socketURL } from "./url.js";
 
-export { Crowd } from "./crowd.js";
 export { Entity } from "./entity.js";
 export { VicinityError } from "./errors.js";
 export { lastingKey } from "./guest.js";
@@ -17,6 +16,7 @@ export { Client };
 /** @typedef {import("./walls.js").Cell} Cell */
 /** @typedef {import("./types.js").ClientState} ClientState */
 /** @typedef {import("./types.js").ConnectOptions} ConnectOptions */
+/** @typedef {import("./crowd.js").Crowd} Crowd */
 /** @typedef {import("./types.js").Game} Game */
 /** @typedef {import("./types.js").Motion} Motion */
 /** @typedef {import("./types.js").Player} Player */

@@ -37,10 +37,10 @@ export class View {
    * @param {Objects} objects
    */
   constructor(events, crowd, relations, objects) {
+    this.#events = events;
+    this.#crowd = crowd;
     this.#relations = relations;
     this.#objects = objects;
-    this.#crowd = crowd;
-    this.#events = events;
   }
 
   /**

@@ -4,7 +4,7 @@ import { VicinityError } from "./errors.js";
 /** @import { Platform } from "./platform.js" */
 
 // Times in milliseconds.
-/** The server gives up sooner, and says so. This is for when it cannot. */
+/** The server gives up sooner, and sends a hangup. This limit applies if that never arrives. */
 const CONNECT_WITHIN = 15_000;
 /** Counted from when the browser notices that the link has gone quiet. */
 const RECOVER_WITHIN = 10_000;
@@ -66,11 +66,11 @@ export class Call {
       this.#opened = true;
       this.#deadline = now + RECOVER_WITHIN;
     } else if (state === "failed" || now >= this.#deadline) {
-      this.unreachable();
+      this.failAsUnreachable();
     }
   }
 
-  unreachable() {
+  failAsUnreachable() {
     const relayed = this.connection.iceServers.length > 0;
     const cause = relayed ? "directly or by its TURN relays" : "and it has no TURN relay";
     this.failure ??= new VicinityError(

@@ -7,7 +7,7 @@ import { VicinityError } from "./errors.js";
 
 const SPEECH = { echoCancellation: true, noiseSuppression: true, autoGainControl: true };
 
-/** The track that is sent. It stops those that it has opened, and leaves the page's own alone. */
+/** Holds the track that is sent. It stops the tracks that it has opened itself, but never one that the page gave it. */
 export class Microphone {
   /** @type {MediaStreamTrack | undefined} */
   track;
@@ -99,7 +99,7 @@ export class Microphone {
  */
 async function open({ deviceId, ...constraints }) {
   if (!navigator.mediaDevices) throw new Error("browsers offer it only to pages on https or localhost");
-  // A bare id would be only a wish, which the browser may meet with another device.
+  // Without `exact`, the browser may open another device.
   const device = deviceId ? { deviceId: typeof deviceId === "string" ? { exact: deviceId } : deviceId } : {};
   const stream = await navigator.mediaDevices.getUserMedia({ audio: { ...SPEECH, ...constraints, ...device } });
   return /** @type {MediaStreamTrack} */ (stream.getAudioTracks()[0]);

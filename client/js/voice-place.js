@@ -1,3 +1,5 @@
+import { clamp } from "./geometry.js";
+
 /** @import { RoomConfig, Vec } from "./types.js" */
 
 /**
@@ -34,7 +36,7 @@ export function place(offset, heading, plane, { radius, flat }) {
   const [sin, cos] = [Math.sin(turn), Math.cos(turn)];
   const distance = Math.hypot(right, behind, flat ? 0 : up) / radius;
   return {
-    gain: Math.min(Math.max((SILENT_AT - distance) / (SILENT_AT - FULL_VOLUME_WITHIN), 0), 1),
+    gain: clamp((SILENT_AT - distance) / (SILENT_AT - FULL_VOLUME_WITHIN), 0, 1),
     direction: {
       x: (right * cos - behind * sin) / radius,
       y: up / radius,

@@ -1,12 +1,10 @@
-// Proximity voice. A page loads this module, and those that it imports, with its first call of room.voice.
-
 import { Emitter, expectOneOf } from "./emitter.js";
 import { VicinityError } from "./errors.js";
-import { addScaled } from "./geometry.js";
-import { Line } from "./voice-line.js";
+import { addScaled, clamp } from "./geometry.js";
+import { Caller } from "./voice-caller.js";
 import { Microphone } from "./voice-microphone.js";
 import { CENTRED, place, UNSEEN } from "./voice-place.js";
-import { Playback, usualPlayback } from "./voice-playback.js";
+import { Playback } from "./voice-playback.js";
 
 /** @import { Platform } from "./platform.js" */
 /** @import { Session } from "./session.js" */
@@ -14,14 +12,17 @@ import { Playback, usualPlayback } from "./voice-playback.js";
 
 /**
  * @typedef {object} VoiceOptions
- * @property {MicrophoneRequest} [microphone] Unset, the player only listens.
- * @property {"spatial" | "flat" | "none"} [playback] "flat" has volume but no direction, and "none" leaves `slots` to the page.
+ * @property {MicrophoneRequest} [microphone] `true`, constraints such as `{deviceId}`, or a track of your own.
+ *   Without it, the player only listens.
+ * @property {"spatial" | "flat" | "none"} [playback] "spatial" plays each voice from its speaker's direction.
+ *   "flat" varies only the volume. "none" plays nothing, so that you can play `voice.slots` yourself.
  */
 
 /**
+ * One incoming audio stream. The server gives each slot to one speaker at a time.
  * @typedef {object} VoiceSlot
  * @property {MediaStream} stream
- * @property {string} playerId Empty while the slot is.
+ * @property {string} playerId The speaker's id, or "" while the slot is unused.
  * @property {boolean} speaking
  * @property {boolean} placed False for a voice that is heard from any distance, as from a stage.
  */
@@ -29,64 +30,23 @@ import { Playback, usualPlayback } from "./voice-playback.js";
 /**
  * @typedef {object} VoiceEvents
  * @property {[]} change `state`, `error`, `microphone`, `microphoneError`, `muted`, `silenced` or `autoplayBlocked` has changed.
- * @property {[speaking: ReadonlySet<string>]} speaking
- * @property {[audible: ReadonlySet<string>]} audible
- * @property {[slots: readonly VoiceSlot[]]} slots
+ * @property {[speaking: ReadonlySet<string>]} speaking `voice.speaking` has changed.
+ * @property {[audible: ReadonlySet<string>]} audible `voice.audible` has changed.
+ * @property {[slots: readonly VoiceSlot[]]} slots `voice.slots` has changed.
  */
 
-/** The least time between two placings of the voices, in milliseconds. */
+/** The volume and direction of the voices are updated at most this often, in milliseconds. */
 const PLACE_EVERY = 40;
 /** How long the player's moves may go unanswered, beyond the usual wait, before the microphone is held back. In milliseconds. */
 const MOVES_OVERDUE = 300;
 
-/** @type {WeakMap<Session, {voice: Voice, ready: Promise<void>}>} */
-const opened = new WeakMap();
-
-/**
- * Returns a client's Voice once it is connected, and makes it if there is none.
- * @param {Session} session
- * @param {Platform} platform
- * @param {VoiceOptions} options
- * @returns {Promise<Voice>}
- */
-export async function openVoice(session, platform, { microphone, playback = usualPlayback() }) {
-  expectOneOf("playback", playback, ["spatial", "flat", "none"]);
-  let entry = opened.get(session);
-  if (!entry || entry.voice.state === "closed") {
-    const voice = new Voice(session, platform, playback);
-    entry = { voice, ready: firstConnection(voice) };
-    opened.set(session, entry);
-  }
-  const { voice, ready } = entry;
-  // A player with no microphone can still listen, and `microphoneError` says why.
-  await Promise.all([ready, microphone !== undefined && voice.setMicrophone(microphone).catch(() => {})]);
-  return voice;
-}
-
-/**
- * @param {Voice} voice
- * @returns {Promise<void>}
- */
-function firstConnection(voice) {
-  return new Promise((resolve, reject) => {
-    const check = () => {
-      if (voice.state === "connecting") return;
-      off();
-      if (voice.state === "connected") return resolve();
-      reject(voice.error ?? new VicinityError("closed", "the voice was closed"));
-      voice.close();
-    };
-    const off = voice.on("change", check);
-    check();
-  });
-}
-
-/** A client's voice. It follows the player from room to room, until it or the client is closed. */
+/** Proximity voice chat. It follows the player from room to room, until you close it or the client. */
 export class Voice {
-  /** Of the playback, from 0 to 1. */
+  /** How loud the other players are, from 0 to 1. */
   volume = 1;
   /**
-   * Which way the listener faces, in radians. Unset, it is the player's own heading on the plane xz, and 0 on xy.
+   * Which way the listener faces, in radians. Set it if the camera does not turn with the player.
+   * By default it is the player's own heading on the plane xz, and 0 on the plane xy.
    * @type {number | undefined}
    */
   heading;
@@ -99,13 +59,13 @@ export class Voice {
   /** @type {readonly VoiceSlot[]} */
   #slots = [];
   /**
-   * What each event was last about.
+   * The values that each event was last emitted for.
    * @type {Map<string, unknown[]>}
    */
   #announced = new Map();
   #placeAt = 0;
   #events;
-  #line;
+  #caller;
   #microphone;
   #playback;
   #session;
@@ -122,28 +82,31 @@ export class Voice {
     this.#session = session;
     this.#platform = platform;
     this.#events = new Emitter(platform.report);
-    this.#line = new Line(session, platform, step);
+    this.#caller = new Caller(session, platform, step);
     this.#microphone = new Microphone(step);
     this.#playback = playback === "none" ? undefined : new Playback(playback === "spatial", step);
-    session.voice = { step, control: (message) => this.#line.control(message) };
+    session.voice = { step, control: (message) => this.#caller.control(message) };
     step();
   }
 
-  /** Vue leaves an object with a tag of its own unwrapped. Its proxy could not reach the private fields. */
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
   get [Symbol.toStringTag]() {
     return "VicinityVoice";
   }
 
-  /** @returns {"connecting" | "connected" | "unavailable" | "closed"} While it is unavailable, it keeps trying. */
+  /**
+   * The state of the voice connection. While that is "unavailable", `error` says why, and the SDK keeps trying.
+   * @returns {"connecting" | "connected" | "unavailable" | "closed"}
+   */
   get state() {
     if (this.#closed) return "closed";
-    if (this.#line.error) return "unavailable";
-    return this.#line.call?.connected ? "connected" : "connecting";
+    if (this.#caller.error) return "unavailable";
+    return this.#caller.call?.connected ? "connected" : "connecting";
   }
 
-  /** Why it is unavailable. */
+  /** Why `state` is "unavailable". */
   get error() {
-    return this.#line.error;
+    return this.#caller.error;
   }
 
   /** The open microphone's track, if there is one. */
@@ -156,7 +119,7 @@ export class Voice {
     return this.#microphone.error;
   }
 
-  /** While it is set, the microphone stays open and nothing is sent. */
+  /** Set this to send nothing while the microphone stays open, as for push-to-talk. */
   get muted() {
     return this.#muted;
   }
@@ -166,27 +129,27 @@ export class Voice {
     this.#step();
   }
 
-  /** Whether the server lets nobody hear the player, who has been muted or is a spectator. */
+  /** Whether the server keeps this player from being heard, because a moderator has muted it or it is a spectator. */
   get silenced() {
-    return Boolean(this.#line.news.muted);
+    return Boolean(this.#caller.status.muted);
   }
 
-  /** Whether the browser waits for a click or a key before it plays sound. Any on the page will do. */
+  /** Whether the browser refuses to play sound yet. Any click or key press on the page ends that. */
   get autoplayBlocked() {
     return !this.#closed && Boolean(this.#playback?.autoplayBlocked);
   }
 
-  /** The ids of those who are heard speaking now, and the player's own while it speaks. */
+  /** The ids of the players who are heard speaking now. This player's own id is among them while it speaks. */
   get speaking() {
     return this.#speaking;
   }
 
-  /** The ids of the players with voice who would be heard if they spoke: the nearest 32. */
+  /** The ids of the nearest 32 players who would be heard if they spoke. */
   get audible() {
     return this.#audible;
   }
 
-  /** The raw streams, and who is in each. */
+  /** The incoming audio streams and the speaker in each, for a page that plays them itself. */
   get slots() {
     return this.#slots;
   }
@@ -203,8 +166,8 @@ export class Voice {
   }
 
   /**
-   * Opens, changes or closes the microphone.
-   * @param {MicrophoneRequest} microphone
+   * Opens, changes or closes the microphone. If a new one fails to open, this rejects and the old one stays open.
+   * @param {MicrophoneRequest} microphone `true`, constraints such as `{deviceId}`, a track of your own, or `false`.
    */
   async setMicrophone(microphone) {
     if (this.#closed && microphone) throw new VicinityError("closed", "the voice is closed");
@@ -212,19 +175,19 @@ export class Voice {
   }
 
   /**
-   * Plays on another device, where the browser can.
+   * Plays the voices on another device. It rejects with "output_unavailable" if the browser cannot.
    * @param {string} deviceId From `enumerateDevices`, or "" for the default.
    */
   async setOutput(deviceId) {
     await this.#playback?.setDevice(deviceId);
   }
 
-  /** Closes the microphone and the connection. Play goes on. */
+  /** Closes the microphone and the voice connection. The player stays in the room. */
   close() {
     if (this.#closed) return;
     this.#closed = true;
     this.#session.voice = undefined;
-    this.#line.hangUp();
+    this.#caller.hangUp();
     void this.#microphone.set(false);
     this.#playback?.close();
     this.#announce();
@@ -233,32 +196,32 @@ export class Voice {
   #step() {
     if (this.#session.state === "closed") this.close();
     if (this.#closed) return;
-    this.#line.step();
+    this.#caller.step();
     const sending = this.state === "connected" && !this.#muted && this.#serverKnowsPlace();
-    this.#line.call?.send((sending && this.microphone) || null);
+    this.#caller.call?.send((sending && this.microphone) || null);
     this.#announce();
     this.#placeVoices();
   }
 
   /**
-   * The server chooses listeners by where it has the player. With the game's link down and that of voice up, it would let
-   * those outside hear a player who has walked into a private zone.
+   * The server chooses listeners by the player's last known position. If the game's connection stalled while voice
+   * went on, a player who then walked into a private zone would still be heard outside it.
    */
   #serverKnowsPlace() {
     const { seated, seating, rtt } = this.#session;
     const { seat } = seating;
     if (!seated || !seat) return false;
-    return seat.avatar.unheardFor <= rtt + 1000 / seat.config.sendRate + MOVES_OVERDUE;
+    return seat.avatar.unacknowledgedFor <= rtt + 1000 / seat.config.sendRate + MOVES_OVERDUE;
   }
 
   /** Brings what the page can read up to date, and then emits an event for each part that has changed. */
   #announce() {
-    const { news, audible, call } = this.#line;
+    const { status, audible, call } = this.#caller;
     const streams = call?.streams ?? [];
-    const speaking = news.slots.flatMap(({ player, speaking }) => (player && speaking ? [player] : []));
-    if (news.speaking) speaking.push(this.#session.player.id);
+    const speaking = status.slots.flatMap(({ player, speaking }) => (player && speaking ? [player] : []));
+    if (status.speaking) speaking.push(this.#session.player.id);
     const slots = streams.map((stream, i) => {
-      const { player = "", speaking = false, placed = false } = news.slots[i] ?? {};
+      const { player = "", speaking = false, placed = false } = status.slots[i] ?? {};
       return { stream, playerId: player, speaking, placed };
     });
 
@@ -304,7 +267,7 @@ export class Voice {
     const { plane } = room.config;
     const listener = room.self.smoothed();
     const heading = this.heading ?? (plane === "xy" ? 0 : listener.heading);
-    const volume = Math.min(Math.max(this.volume || 0, 0), 1);
+    const volume = clamp(this.volume || 0, 0, 1);
     for (const [i, { playerId, placed }] of this.#slots.entries()) {
       if (!playerId) continue;
       const position = room.entities.get(playerId)?.smoothed().position;

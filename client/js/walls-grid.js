@@ -1,6 +1,7 @@
 // The cells of a map, and their encoded form (docs/tilemap.md).
 
 import { malformed, Reader } from "./bytes.js";
+import { clamp } from "./geometry.js";
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -9,7 +10,7 @@ const FORM_RUNS = 2;
 
 // The limits of a layout, as in tilemap/layout.go.
 const MAX_SIDE = 4096;
-const MAX_CELLS = 2048 * 2048;
+export const MAX_CELLS = 2048 * 2048;
 const MAX_ORIGIN = 2 ** 20;
 const MIN_CELL_SIZE = 0.0001;
 const MAX_CELL_SIZE = 10000;
@@ -29,13 +30,6 @@ export const lengthOf = (x, y) => Math.sqrt(x * x + y * y);
 export const distance = (a, b) => lengthOf(a.x - b.x, a.y - b.y);
 
 /**
- * @param {number} value
- * @param {number} low
- * @param {number} high
- */
-export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-
-/**
  * Rounds down to a whole number from low to high. NaN gives low.
  * @param {number} value
  * @param {number} low
@@ -45,6 +39,9 @@ export const floorWithin = (value, low, high) => (value > low ? Math.min(Math.fl
 
 /** A rectangle of cells. Here x and y count cells from the origin, and everything outside is a wall. */
 export class Grid {
+  /** Counts the calls of `setWall`, so that what was worked out from the cells can be known to be out of date. */
+  version = 0;
+
   /** @param {Uint8Array} bytes What Go's `Grid.Encode` wrote. Anything else throws `bad_message`. */
   constructor(bytes) {
     const reader = new Reader(bytes);
@@ -81,6 +78,18 @@ export class Grid {
    */
   wall(x, y) {
     return !this.contains(x, y) || this.cells[y * this.columns + x] === 1;
+  }
+
+  /**
+   * Closes or opens a cell. A cell outside the grid stays a wall.
+   * @param {number} x
+   * @param {number} y
+   * @param {boolean} wall
+   */
+  setWall(x, y, wall) {
+    if (!this.contains(x, y)) return;
+    this.cells[y * this.columns + x] = wall ? 1 : 0;
+    this.version++;
   }
 
   /** @param {Point} point */

@@ -1,6 +1,7 @@
 // The places for a body of one size, as in tilemap/lattice.go and tilemap/nearest.go.
 
-import { clamp, distance, floorWithin } from "./walls-grid.js";
+import { clamp } from "./geometry.js";
+import { distance, floorWithin } from "./walls-grid.js";
 import { clear } from "./walls-sweep.js";
 
 /** @import { Grid, Point } from "./walls-grid.js" */
@@ -23,6 +24,7 @@ export class Lattice {
    */
   constructor(grid, radius) {
     this.grid = grid;
+    this.version = grid.version;
     this.radius = grid.solid(radius);
     const width = 2 * this.radius - grid.skin;
     this.#blockColumns = floorWithin(width / grid.cellWidth, 0, grid.columns) + 1;

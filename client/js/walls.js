@@ -1,10 +1,10 @@
-import { Grid, lengthOf } from "./walls-grid.js";
+import { lengthOf } from "./walls-grid.js";
 import { Lattice } from "./walls-lattice.js";
 import { findPath } from "./walls-path.js";
 import { clear, slide } from "./walls-sweep.js";
 
 /** @import { Vec } from "./types.js" */
-/** @import { Point } from "./walls-grid.js" */
+/** @import { Grid, Point } from "./walls-grid.js" */
 
 /**
  * A cell of a map. The cell at column 0 and row 0 has its top left corner at the point 0, 0.
@@ -12,16 +12,18 @@ import { clear, slide } from "./walls-sweep.js";
  */
 
 /**
- * A map's walls: the page's counterpart of Go's `tilemap.Grid`. A body is a circle, given by its centre and its
- * radius, which is the player's unless you give another. Everything outside the map is a wall.
+ * The walls of a room's map, for collisions, line of sight and paths. It is the page's counterpart of Go's
+ * `tilemap.Grid`. Everything outside the map is a wall.
  *
- * Positions are the room's, so on the plane xz the map's y is their z. Walls have no height, and a result keeps
- * that of the position that it was given.
+ * A body is a circle with a centre and a radius. The radius is the player's, unless you pass another.
+ *
+ * Positions are in the room's coordinates, so on the plane xz the map's y is their z. Walls have no height: a
+ * position that is returned has the height of the one that you passed.
  */
 export class Walls {
   #grid;
   /**
-   * The lattice for the radius that was last asked about, until a wall changes.
+   * The lattice for the radius that was last asked about.
    * @type {Lattice | undefined}
    */
   #lattice;
@@ -29,11 +31,11 @@ export class Walls {
 
   /**
    * Walls come from `room.walls`.
-   * @param {Uint8Array} bytes What Go's `Grid.Encode` wrote. Anything else throws `bad_message`.
+   * @param {Grid} grid
    * @param {{plane?: "xz" | "xy", body?: number}} [options]
    */
-  constructor(bytes, { plane = "xy", body = 0 } = {}) {
-    this.#grid = new Grid(bytes);
+  constructor(grid, { plane = "xy", body = 0 } = {}) {
+    this.#grid = grid;
     this.#xy = plane === "xy";
     /**
      * The player's radius.
@@ -42,14 +44,19 @@ export class Walls {
     this.body = body;
     const { originColumn, originRow, columns, rows, cellWidth, cellHeight } = this.#grid;
     /**
-     * Which cells there are, and how large. `origin` is the top left one.
+     * The number and size of the cells. `origin` is the top left cell.
      * @readonly
      */
     this.layout = { origin: { column: originColumn, row: originRow }, columns, rows, cellWidth, cellHeight };
   }
 
+  /** Keeps Vue from wrapping this object in a proxy, which could not reach the private fields. */
+  get [Symbol.toStringTag]() {
+    return "VicinityWalls";
+  }
+
   /**
-   * The cell that holds a position, which may be outside the map.
+   * Returns the cell that a position is in. That cell may be outside the map.
    * @param {Partial<Vec>} position
    * @returns {Cell}
    */
@@ -58,26 +65,16 @@ export class Walls {
     return { column: Math.floor(x / this.#grid.cellWidth), row: Math.floor(y / this.#grid.cellHeight) };
   }
 
-  /** @param {Cell} cell */
+  /**
+   * Whether a cell is a wall.
+   * @param {Cell} cell
+   */
   wall({ column, row }) {
     return this.#grid.wall(column - this.#grid.originColumn, row - this.#grid.originRow);
   }
 
   /**
-   * Closes or opens a cell, on this page only. A cell outside the map stays a wall.
-   * @param {Cell} cell
-   * @param {boolean} wall
-   */
-  setWall({ column, row }, wall) {
-    const grid = this.#grid;
-    const [x, y] = [column - grid.originColumn, row - grid.originRow];
-    if (!grid.contains(x, y)) return;
-    grid.cells[y * grid.columns + x] = wall ? 1 : 0;
-    this.#lattice = undefined;
-  }
-
-  /**
-   * Whether a body is clear of every wall. It may touch one.
+   * Whether a body at a position overlaps no wall. It may touch one.
    * @param {Partial<Vec>} position
    * @param {number} [radius]
    */
@@ -96,8 +93,8 @@ export class Walls {
   }
 
   /**
-   * Where a body ends if it moves by an offset, sliding along the walls that it meets. The server's `Entity.Slide`
-   * computes exactly the same.
+   * Returns where a body ends up if it moves by an offset, sliding along the walls that it meets. The result is
+   * exactly that of Go's `Entity.Slide`, so use it for prediction.
    * @param {Partial<Vec>} from
    * @param {Partial<Vec>} by
    * @param {number} [radius]
@@ -109,8 +106,8 @@ export class Walls {
   }
 
   /**
-   * The position itself if a body fits there, or else the nearest spot with room for the square around the body.
-   * That may be on the far side of a wall.
+   * Returns the position itself if a body fits there. Otherwise it returns the nearest spot with room for the square
+   * around the body, which may be on the far side of a wall, or undefined if there is none.
    * @param {Partial<Vec>} position
    * @param {number} [radius]
    * @param {number} [within] How far away the spot may be.
@@ -126,8 +123,8 @@ export class Walls {
   }
 
   /**
-   * A smoothed shortest path for a body, with both ends, or undefined if the body does not fit at the end or cannot
-   * get there. For a click, which may be on a wall, ask for the `nearest` spot first.
+   * Returns the points of a short path around the walls, including both ends. It returns undefined if the body does
+   * not fit at `to`, or cannot get there. A click may be on a wall, so pass it through `nearest` first.
    * @param {Partial<Vec>} from
    * @param {Partial<Vec>} to
    * @param {number} [radius]
@@ -165,7 +162,10 @@ export class Walls {
 
   /** @param {number} radius */
   #latticeFor(radius) {
-    if (this.#lattice?.radius !== this.#grid.solid(radius)) this.#lattice = new Lattice(this.#grid, radius);
+    const grid = this.#grid;
+    if (this.#lattice?.radius !== grid.solid(radius) || this.#lattice.version !== grid.version) {
+      this.#lattice = new Lattice(grid, radius);
+    }
     return this.#lattice;
   }
 }

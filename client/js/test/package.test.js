@@ -23,7 +23,7 @@ test("the npm package imports, and its declarations type a game", (t) => {
   const script = 'console.log(Object.keys(await import("@vicinity-runtime/client")).join())';
   assert.equal(
     run(process.execPath, "--input-type=module", "-e", script),
-    "Client,Crowd,Entity,Room,VicinityError,connect,lastingKey\n",
+    "Client,Entity,Room,VicinityError,connect,lastingKey\n",
   );
 
   const status = 'console.log(Object.keys(await import("@vicinity-runtime/client/status")).join())';

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { openVoice } from "../voice.js";
+import { openVoice } from "../voice-open.js";
 import { Rig, settle, TICK } from "./rig.js";
 import { op } from "./wire.js";
 

@@ -1,15 +1,18 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { ref } from "@vue/reactivity";
 import { Walls } from "../walls.js";
+import { Grid } from "../walls-grid.js";
 import { stopAtWalls } from "../walls-move.js";
-import { WallNews } from "../walls-news.js";
+import { WallReceiver } from "../walls-receiver.js";
 import { seeded } from "./rig.js";
 
 const vectors = JSON.parse(readFileSync(new URL("../../../tilemap/testdata/vectors.json", import.meta.url)));
 const grids = vectors.filter((vector) => vector.grid);
 
 const bytesOf = (hex) => new Uint8Array(Buffer.from(hex, "hex"));
+const wallsOf = (bytes) => new Walls(new Grid(bytes));
 const ZERO = { x: 0, y: 0, z: 0 };
 const at = (x, y) => ({ x, y, z: 0 });
 
@@ -18,7 +21,7 @@ function* questions() {
   let walls;
   for (const vector of vectors) {
     if (vector.grid) {
-      walls = new Walls(bytesOf(vector.grid));
+      walls = wallsOf(bytesOf(vector.grid));
       continue;
     }
     const full = { from: ZERO, by: ZERO, end: ZERO, radius: 0, clear: false, fits: false, ...vector };
@@ -32,24 +35,24 @@ function* questions() {
   }
 }
 
-/** Walls from rows of text, in cells of 10 x 10. */
+/** A grid from rows of text, in cells of 10 x 10. */
 function drawn(...rows) {
   const head = Buffer.alloc(21);
   head[0] = 1;
   head.writeDoubleLE(10, 1);
   head.writeDoubleLE(10, 9);
   head.set([rows[0].length, rows.length], 19);
-  const walls = new Walls(Buffer.concat([head, Buffer.alloc(Math.ceil(rows.join("").length / 8))]));
+  const grid = new Grid(Buffer.concat([head, Buffer.alloc(Math.ceil(rows.join("").length / 8))]));
   for (const [row, line] of rows.entries()) {
-    for (const [column, symbol] of [...line].entries()) walls.setWall({ column, row }, symbol === "#");
+    for (const [column, symbol] of [...line].entries()) grid.setWall(column, row, symbol === "#");
   }
-  return walls;
+  return grid;
 }
 
 test("grids decode as the vectors say, in both forms", () => {
   assert.deepEqual(new Set(grids.map(({ grid }) => grid.slice(0, 2))), new Set(["01", "02"]));
   for (const { grid, walls: want } of grids) {
-    const walls = new Walls(bytesOf(grid));
+    const walls = wallsOf(bytesOf(grid));
     const { origin, columns, rows } = walls.layout;
     const symbol = (x, y) => (walls.wall({ column: origin.column + x, row: origin.row + y }) ? "#" : ".");
     const line = (y) => Array.from({ length: columns }, (_, x) => symbol(x, y)).join("");
@@ -88,15 +91,17 @@ test("paths are found where Go finds them, are no longer than Dijkstra's, and ca
 });
 
 test("a click on a wall leads beside it, through the door that is open", () => {
-  const walls = drawn("........", "........", "#..##..#", "........", "........", "########");
+  const grid = drawn("........", "........", "#..##..#", "........", "........", "########");
+  const walls = new Walls(grid);
   const from = at(20, 10);
   const to = walls.nearest({ x: 20, y: 55 }, 6);
   assert.deepEqual(walls.path(from, to, 6), [from, at(20, 44)]);
 
-  walls.setWall(walls.cellAt({ x: 15, y: 25 }), true);
+  const { column, row } = walls.cellAt({ x: 15, y: 25 });
+  grid.setWall(column, row, true);
   assert.deepEqual(walls.path(from, to, 6), [from, at(60, 10), at(60, 40), to]);
 
-  walls.setWall({ column: 5, row: 2 }, true);
+  grid.setWall(5, 2, true);
   assert.equal(walls.path(from, to, 6), undefined);
   assert.ok(walls.path(from, to, 5));
 });
@@ -106,13 +111,13 @@ test("a damaged grid is refused as a bad message, or is a grid that can be used"
   for (const { grid } of grids) {
     const whole = bytesOf(grid);
     for (const bytes of [whole.subarray(0, -1), Uint8Array.of(...whole, 0), whole.with(0, 9)]) {
-      assert.throws(() => new Walls(bytes), { code: "bad_message" });
+      assert.throws(() => wallsOf(bytes), { code: "bad_message" });
     }
     for (let i = 0; i < 100; i++) {
       const bytes = whole.with(Math.floor(random() * 30) % whole.length, Math.floor(random() * 256));
       let walls;
       try {
-        walls = new Walls(bytes);
+        walls = wallsOf(bytes);
       } catch (error) {
         assert.equal(error.code, "bad_message");
         continue;
@@ -124,7 +129,7 @@ test("a damaged grid is refused as a bad message, or is a grid that can be used"
 });
 
 test("walls come in pieces, and the old ones stay until the new are whole", () => {
-  const news = new WallNews();
+  const receiver = new WallReceiver();
   const config = { plane: "xz", map: { body: 2 } };
   const piece = (bytes, offset, end) => ({
     op: "walls",
@@ -133,21 +138,39 @@ test("walls come in pieces, and the old ones stay until the new are whole", () =
     piece: bytes.subarray(offset, end),
   });
   const [first, second] = grids.map(({ grid }) => bytesOf(grid));
-  assert.throws(() => news.apply({ op: "cells", cells: [] }, config), { code: "bad_message" });
-  assert.equal(news.apply(piece(first, 0, 9), config), false);
-  assert.equal(news.apply(piece(first, 9), config), true);
-  const { walls } = news;
-  assert.deepEqual([walls.layout, walls.body], [new Walls(first).layout, 2]);
+  assert.throws(() => receiver.apply({ op: "cells", cells: [] }, config), { code: "bad_message" });
+  assert.equal(receiver.apply(piece(first, 0, 9), config), false);
+  assert.equal(receiver.apply(piece(first, 9), config), true);
+  const { walls } = receiver;
+  assert.deepEqual([walls.layout, walls.body], [wallsOf(first).layout, 2]);
 
-  news.apply(piece(second, 0, 9), config);
-  assert.equal(news.walls, walls);
-  assert.throws(() => news.apply(piece(second, 10), config), { code: "bad_message" });
-  news.apply(piece(second, 9), config);
-  assert.deepEqual(news.walls.layout, new Walls(second).layout);
+  receiver.apply(piece(second, 0, 9), config);
+  assert.equal(receiver.walls, walls);
+  assert.throws(() => receiver.apply(piece(second, 10), config), { code: "bad_message" });
+  receiver.apply(piece(second, 9), config);
+  assert.deepEqual(receiver.walls.layout, wallsOf(second).layout);
+});
+
+test("a change of cells reaches the walls that the page holds, wherever the map's origin is", () => {
+  for (const { grid } of grids) {
+    const receiver = new WallReceiver();
+    const piece = bytesOf(grid);
+    receiver.apply({ op: "walls", offset: 0, total: piece.length, piece }, {});
+    const { walls } = receiver;
+    const { origin } = walls.layout;
+    const wall = !walls.wall(origin);
+    receiver.apply({ op: "cells", cells: [{ ...origin, wall }] }, {});
+    assert.equal(walls.wall(origin), wall);
+  }
+});
+
+test("walls work inside a Vue ref", () => {
+  const walls = ref(new Walls(drawn(".#"))).value;
+  assert.deepEqual([walls.fits(at(5, 5)), walls.fits(at(15, 5))], [true, false]);
 });
 
 test("a move slides along a wall, keeps its height, and is left alone where the server must decide", () => {
-  const walls = drawn("..#..", "..#..");
+  const walls = new Walls(drawn("..#..", "..#.."));
   const free = at(15, 15);
   assert.equal(stopAtWalls(walls, at(5, 5), free), free);
   const slid = stopAtWalls(walls, at(5, 5), { x: 45, y: 15, z: 7 });

@@ -1,16 +1,18 @@
-import { addScaled } from "./geometry.js";
+import { addScaled, ZERO } from "./geometry.js";
 
 /** @import { Vec } from "./types.js" */
 
 /** A shift is spread over this many milliseconds, so that one for each tick adds up to a steady pull. */
 const SPREAD = 100;
-const ZERO = { x: 0, y: 0, z: 0 };
 
-/** The part of the server's shifts that the page has yet to be shown. */
-export class Drift {
+/**
+ * The server corrects or pushes a walking player by a shift: an offset to add to its position. A shift is applied a
+ * little at a time, and this holds the part that is still to be applied.
+ */
+export class PendingShift {
   /** @type {Vec} */
   left = ZERO;
-  /** That of the latest shift. */
+  /** The reason for the latest shift. */
   reason = "";
   #at = 0;
   #until = 0;

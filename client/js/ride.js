@@ -1,13 +1,16 @@
-import { samePose, withinBounds } from "./geometry.js";
-import { compose, distance, relative } from "./placement.js";
+import { distance, samePose, withinBounds } from "./geometry.js";
+import { compose, relative } from "./placement.js";
 
 /** @import { Box, Pose, RoomConfig, Vec } from "./types.js" */
 
-/** A step that is shorter than this comes of rounding. */
+/** A step that is shorter than this is a rounding error. */
 const ROUNDING = 1e-9;
 
-/** The player's place on an entity that it rides. The page has poses in the world, and the server gets them relative to that entity. */
-export class Footing {
+/**
+ * The player's place on the entity that it rides, its parent. The page works with poses in the world, and the server
+ * with poses relative to the parent, so this converts between the two.
+ */
+export class Ride {
   /**
    * The pose in the world that the page was last shown, and the parent's at that time. The page's next move
    * is measured from there, so that the parent's own movement since then does not count as a step.

@@ -5,19 +5,19 @@ import { Call } from "./voice-call.js";
 /** @import { Platform } from "./platform.js" */
 /** @import { Session } from "./session.js" */
 
-/** @typedef {{player?: string, speaking?: boolean, placed?: boolean}} SlotNews */
-/** @typedef {{slots: SlotNews[], speaking?: boolean, muted?: boolean}} SlotsNews */
+/** @typedef {{player?: string, speaking?: boolean, placed?: boolean}} SlotStatus */
+/** @typedef {{slots: SlotStatus[], speaking?: boolean, muted?: boolean}} VoiceStatus */
 
 // The pause after a call has failed, in milliseconds.
 const FIRST_PAUSE = 2000;
 const LONGEST_PAUSE = 60_000;
 
-/** Keeps a call up, through changes of room, of connection and of node, and holds what the server last said on it. */
-export class Line {
+/** Starts a call, and another whenever that fails or the client changes connection. It keeps the call's latest status. */
+export class Caller {
   /** @type {Call | undefined} */
   call;
-  /** @type {SlotsNews} */
-  news = { slots: [] };
+  /** @type {VoiceStatus} */
+  status = { slots: [] };
   /** @type {string[]} */
   audible = [];
   /**
@@ -49,7 +49,7 @@ export class Line {
     this.#changed = changed;
   }
 
-  /** Why there is no voice, unless there is, or it is on its way. */
+  /** Why there is no voice. It is undefined while a call is up, and during the first attempt on a connection. */
   get error() {
     return this.#refusal ?? this.#failure;
   }
@@ -82,15 +82,15 @@ export class Line {
   /** @param {Control} message */
   control(message) {
     if (!this.call?.answered) return;
-    if (message.type === "slots") this.news = { ...message, slots: message.slots };
+    if (message.type === "slots") this.status = { ...message, slots: message.slots };
     if (message.type === "audible") this.audible = message.players;
-    if (message.type === "hangup") this.call.unreachable();
+    if (message.type === "hangup") this.call.failAsUnreachable();
   }
 
   hangUp() {
     this.call?.close();
     this.call = undefined;
-    this.news = { slots: [] };
+    this.status = { slots: [] };
     this.audible = [];
   }
 
