@@ -50,7 +50,7 @@ func (p *plan) checkStoreDir() error {
 func (s *Server) openStore(o *world.Options) (err error) {
 	c, ctx := s.plan.config, context.Background()
 	if c.Store.NATSURL == "" && !o.NeedsStore() {
-		o.BanStore = &store.Occasional{Config: c.Store, Log: s.log, Refusal: s.plan.checkStoreDir()}
+		o.Store = document.BansOnly{KV: &store.Occasional{Config: c.Store, Log: s.log, Refusal: s.plan.checkStoreDir()}}
 		return nil
 	}
 	if s.store, err = store.Open(ctx, c.Store, s.log); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/vicinity-runtime/vicinity/internal/cluster"
 	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 )
@@ -24,28 +23,22 @@ const (
 func (w *VirtualWorld) Close(ctx context.Context) error {
 	w.closing.Do(func() {
 		if w.config.KeepSeats == 0 {
-			w.directory.close()
+			w.directory.Close()
 		}
 		w.router.StopTakingRooms()
 		w.rt.Go(w.shutDown)
 	})
 	if err := w.rt.Wait(ctx, w.done); err != nil {
 		err = errors.Join(err, live.Stuck(w.groups...), w.unsaved())
-		w.cancelJobs()
-		w.end()
+		w.rt.CancelJobs()
+		w.rt.End()
 		return err
 	}
 	return w.unsaved()
 }
 
-func (d *directory) close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.closed = true
-}
-
 func (w *VirtualWorld) shutDown() {
-	w.router.FreezeRooms(cluster.Stop{KeepSeats: w.config.KeepSeats, Jobs: &w.jobs, CancelJobs: w.cancelJobs, CloseDirectory: w.directory.close})
+	w.router.FreezeRooms(w.config.KeepSeats)
 
 	// Start rooms close last, since they are where the other rooms' hooks post to.
 	var closing sched.WaitGroup
@@ -67,13 +60,13 @@ func (w *VirtualWorld) shutDown() {
 
 	grace, cancel := w.rt.WithTimeout(w.rt.Life, jobGrace)
 	defer cancel()
-	w.jobs.Wait(grace, w.rt)
-	w.cancelJobs()
-	w.jobs.Wait(forever, w.rt)
+	w.rt.Jobs.Wait(grace, w.rt)
+	w.rt.CancelJobs()
+	w.rt.Jobs.Wait(forever, w.rt)
 	w.finishing.Wait(forever, w.rt)
 
 	w.router.Bans.Flush()
-	w.end()
+	w.rt.End()
 	w.router.Wait()
 	close(w.stop)
 	w.running.Wait(forever, w.rt)

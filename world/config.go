@@ -62,10 +62,9 @@ type Options struct {
 	Whispers     room.Who
 	Channels     map[string]room.ChannelConfig
 	CheckMessage func(context.Context, room.ClientMessage) (replacement any, err error)
-	// Store and Cluster are plumbing, and not for games: the server sets them. Persistent room types need the first, and so does the second.
-	Store    document.KV
-	Cluster  membership
-	BanStore document.KV // plumbing too: it keeps the bans of a world that has no Store
+	// Store and Cluster are only for the runtime: the server sets them. Persistent room types need a Store, and so does a Cluster.
+	Store   document.KV
+	Cluster membership
 }
 
 // DefaultOptions returns a world with no room types and no log.
@@ -134,7 +133,7 @@ func (o Options) messaging() messaging.Options {
 	return messaging.Options{Whispers: o.Whispers, Channels: o.Channels, Check: o.CheckMessage}
 }
 
-// NeedsStore reports whether any room type is persistent, or seats are kept. It is plumbing, and not for games.
+// NeedsStore reports whether any room type is persistent, or seats are kept. It is only for the runtime.
 func (o Options) NeedsStore() bool {
 	return o.Config.KeepSeats > 0 || slices.ContainsFunc(slices.Collect(maps.Values(o.Rooms)), func(c room.Config) bool { return c.Persistent })
 }

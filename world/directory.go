@@ -45,14 +45,6 @@ func (d *directory) countRoom(by creator, change int) {
 	}
 }
 
-type roomType struct {
-	rules  room.Rules
-	config room.Config
-	// modules are those that the config turns on.
-	modules []room.Rules
-	rooms   []*entry // those that are not Closing, oldest first
-}
-
 // entry is a room in the directory.
 type entry struct {
 	*persist.Room
@@ -138,8 +130,8 @@ func (d *directory) insert(t *roomType, spec room.Spec, by creator) (*entry, err
 	}
 	e := &entry{world: w, kind: t, group: w.groupOf(spec.ID), creator: by, matchable: !t.config.Persistent}
 	spec.Rules, spec.Config, spec.Limits, spec.TickRate = t.rules, t.config, w.limits.Limits, w.config.TickRate
-	spec.Modules, spec.Env, spec.Log, spec.Seed = t.modules, environment{e}, w.rt.Log, d.rand.Uint64()
-	e.Room = w.router.Store.NewRoom(live.NewRoom(w.rt, e.group, spec))
+	spec.Modules, spec.Log, spec.Seed = t.modules, w.rt.Log, d.rand.Uint64()
+	e.Room = w.router.NewRoom(e.group, spec)
 	e.Hooks = live.Hooks{Ticked: e.SaveIfDue, Closing: e.closing}
 
 	d.rooms[spec.ID] = e
@@ -176,6 +168,12 @@ func (d *directory) closingIDs() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.rooms)), func(id string) bool { return d.rooms[id].State() != live.Closing })
+}
+
+func (d *directory) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closed = true
 }
 
 func (d *directory) Find(id string) *persist.Room {

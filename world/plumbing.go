@@ -9,7 +9,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// The plumbing in this file takes its internal types under these names.
+// What is exported only for the runtime takes its internal types under these names.
 type (
 	membership = cluster.Membership[Node]
 	reception  = cluster.Lobby
@@ -17,20 +17,20 @@ type (
 	operator   = cluster.Operator
 )
 
-// SetLobby is plumbing, and not for games. It binds the gateway to the world's rooms, and lets other nodes send players to it.
+// SetLobby is only for the runtime. It binds the gateway to the world's rooms, and lets other nodes send players to it.
 func (w *VirtualWorld) SetLobby(l reception) *otherNodes {
 	w.router.SetLobby(l)
 	return w.router
 }
 
-// SetOperator is plumbing for the admin listener, and not for games. serve carries out orders on this node, and send brings
+// SetOperator is only for the admin listener. serve carries out orders on this node, and send brings
 // one to the node with an id or, if that is empty, to the node that has a room. serve must have done nothing if it finds no room.
 func (w *VirtualWorld) SetOperator(serve operator) (send func(ctx context.Context, node, roomID string, order []byte) ([]byte, error)) {
 	w.router.SetOperator(serve)
 	return w.router.Order
 }
 
-// Reserve is plumbing, and not for games. It finds or creates a room for an applicant and keeps a seat in it.
+// Reserve is only for the runtime. It finds or creates a room for an applicant and keeps a seat in it.
 // done is called once, on another goroutine.
 func (w *VirtualWorld) Reserve(a room.Applicant, done func(*Seat, error)) {
 	w.rt.Go(func() {
@@ -43,7 +43,7 @@ func (w *VirtualWorld) Reserve(a room.Applicant, done func(*Seat, error)) {
 	})
 }
 
-// Seat is plumbing, and not for games. It is a reserved or taken place in a room. Its methods
+// Seat is only for the runtime. It is a reserved or taken place in a room. Its methods
 // return at once, take effect in order, and then call done on another goroutine.
 type Seat struct {
 	seat  *cluster.Seat

@@ -128,8 +128,8 @@ type Placed struct {
 	Node string
 }
 
-// AllRooms is Rooms for the whole world: this node's first, and then those of each other node that
-// answers within a second. An empty room type stands for all.
+// AllRooms lists the open rooms of a type in the whole world: this node's first, and then those of each
+// other node that answers within a second. An empty room type stands for all. The filter is as for Rooms.
 func (w *VirtualWorld) AllRooms(ctx context.Context, roomType string, filter map[string]any) (all []Placed, err error) {
 	if filter, err = asObject("filter", filter); err != nil {
 		return nil, err

@@ -34,8 +34,9 @@ func ReadRecord[T any](ctx context.Context, w *VirtualWorld, kind *room.Record[T
 	return decodeRecord(kind, &record)
 }
 
-// EditRecord is ReadRecord with a change, which is durable once it returns nil. If another writer comes first, change is
-// called again with newer data. After the code "room_unavailable", the change may or may not have been made.
+// EditRecord changes the data of a player who is in no persistent room, and otherwise fails as ReadRecord does. The change is
+// durable once it returns nil. If another writer comes first, change is called again with newer data.
+// After the code "room_unavailable", the change may or may not have been made.
 func EditRecord[T any](ctx context.Context, w *VirtualWorld, kind *room.Record[T], playerID string, change func(*T) error) error {
 	if !w.hasStore {
 		return errNoRecords
@@ -123,7 +124,7 @@ type SavedRecord struct {
 	LastUsed time.Time `json:"lastUsed,omitzero"`
 }
 
-// SavedRecords is SavedRooms for the records of players.
+// SavedRecords yields the record of every player, from after a player's id on. Its order and its errors are as for SavedRooms.
 func (w *VirtualWorld) SavedRecords(ctx context.Context, after string) iter.Seq2[SavedRecord, error] {
 	return func(yield func(SavedRecord, error) bool) {
 		for doc, err := range w.router.Store.Records(ctx, after) {
@@ -144,16 +145,3 @@ func unixTime(seconds int64) time.Time {
 	}
 	return time.Unix(seconds, 0).UTC()
 }
-
-// Ban is room.Room.Ban for a route or a job. It returns the ban as it is kept, once that is durable and the other nodes have been told.
-func (w *VirtualWorld) Ban(ctx context.Context, b room.Ban) (room.Ban, error) {
-	return w.router.Bans.AddAndWait(ctx, b)
-}
-
-// LiftBan is the same for room.Room.LiftBan. It reports whether there was such a ban.
-func (w *VirtualWorld) LiftBan(ctx context.Context, b room.Ban) (found bool, err error) {
-	return w.router.Bans.LiftAndWait(ctx, b)
-}
-
-// Bans returns the bans and mutes that are in force, newest first.
-func (w *VirtualWorld) Bans() []room.Ban { return w.router.Bans.All() }

@@ -11,7 +11,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/unexported"
 )
 
-// Stepper is plumbing for roomtest, and not for games. It runs a lone world by hand, on
+// Stepper is only for package roomtest. It runs a lone world by hand, on
 // a stepped clock, so that a seed replays it. Use it and its World from one goroutine.
 type Stepper struct {
 	World *VirtualWorld
@@ -57,7 +57,7 @@ func newStepper(o Options, seed uint64, onFault func(error), elapsed time.Durati
 	w.rt.Parallel = nil // Everything runs on the caller's goroutine.
 	w.rt.Background = func(work func()) { s.background = append(s.background, work) }
 	if onFault != nil {
-		w.onFault = onFault
+		w.rt.OnFault = onFault
 	}
 	return s, w.router.Start()
 }

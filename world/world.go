@@ -1,14 +1,45 @@
-// Package world runs rooms. A [VirtualWorld] hashes each room onto one of a fixed
-// number of groups, each a goroutine with a fixed-step loop, and finds seats for players.
+// Package world is how a game reaches its rooms and players from outside a hook: from an HTTP route, or from a job.
 //
-// [Seat], [Stepper], [VirtualWorld.Reserve], [VirtualWorld.SetLobby] and [VirtualWorld.SetOperator] are plumbing, and not for games.
+// The server makes the [VirtualWorld]. A route is given it by server.Game.Routes, and a job gets it from [FromContext].
+// This route asks the room "market" for a price, on whichever node that room is:
+//
+//	func routes(mux *http.ServeMux, w *world.VirtualWorld) {
+//		mux.HandleFunc("GET /price/{item}", func(out http.ResponseWriter, req *http.Request) {
+//			price, err := world.Call[int](req.Context(), w, room.Address{Room: "market"}, "price", req.PathValue("item"))
+//			if err != nil {
+//				http.Error(out, room.AsError(err).Code, http.StatusBadGateway)
+//				return
+//			}
+//			fmt.Fprintln(out, price)
+//		})
+//	}
+//
+// # What a game uses
+//
+//   - To open and close rooms: [VirtualWorld.AddRoom], [VirtualWorld.RemoveRoom] and [VirtualWorld.DeleteRoom].
+//   - To talk to a room: [Call] waits for a reply, [VirtualWorld.Post] sends an event, and [VirtualWorld.Do] runs a function in it.
+//   - To find rooms: [VirtualWorld.AllRooms] lists the open ones, and [VirtualWorld.SavedRooms] the persistent ones.
+//   - To reach players in any room: [VirtualWorld.Messenger].
+//   - For the saved data of players who are offline: [ReadRecord], [EditRecord], [VirtualWorld.DeleteRecord] and [VirtualWorld.SavedRecords].
+//   - To keep players out: [VirtualWorld.Ban], [VirtualWorld.LiftBan] and [VirtualWorld.Bans].
+//
+// Whatever takes a context waits, so never call it from a hook. A hook has the methods of [room.Room] instead.
+//
+// # Only for embedding
+//
+// Package server calls [New], [VirtualWorld.Ready], [VirtualWorld.Drain] and [VirtualWorld.Close], and fills [Options], [Config]
+// and [Limits] from the config file. You need them only to run a world without that package.
+//
+// # Only for the runtime
+//
+// Do not use [Seat], [Stepper], [VirtualWorld.Reserve], [VirtualWorld.SetLobby], [VirtualWorld.SetOperator] or [Options.NeedsStore].
+// They are exported for the server and for package roomtest, which is how to test a game.
 package world
 
 import (
 	"context"
 	crand "crypto/rand"
 	"errors"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"runtime"
@@ -17,21 +48,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"github.com/vicinity-runtime/vicinity/internal/cluster"
 	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/metrics"
-	"github.com/vicinity-runtime/vicinity/internal/persist"
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 	"github.com/vicinity-runtime/vicinity/internal/store/document"
-	"github.com/vicinity-runtime/vicinity/internal/wire"
-	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/roomgroup"
 )
 
-// VirtualWorld is a set of running rooms. Its methods are safe from any goroutine,
-// but those that take a context wait for a room's group, and so must not be called from a hook.
+// VirtualWorld is a set of running rooms. It hashes each onto one of a fixed number of groups, which are goroutines with a fixed-step loop.
+// Its methods are safe from any goroutine, but those that take a context wait for a room's group, and so must not be called from a hook.
 type VirtualWorld struct {
 	config    Config
 	limits    Limits
@@ -40,14 +66,9 @@ type VirtualWorld struct {
 	groups    []*live.Group
 	directory directory
 	router    *cluster.Router
-	onFault   func(error)
 
-	jobContext context.Context
-	cancelJobs context.CancelFunc
-	// end ends the runtime's Life.
-	end context.CancelFunc
-	// finishing counts the closed rooms that have yet to be saved and given up, and running the groups and the watchdog.
-	jobs, finishing, running sched.WaitGroup
+	// finishing counts the closed rooms that have yet to be saved and given up. running counts the groups and the watchdog.
+	finishing, running sched.WaitGroup
 	// stop is closed to stop the groups, and done when Close has nothing left to wait for.
 	stop, done chan struct{}
 	closing    sync.Once
@@ -78,45 +99,23 @@ func New(o Options) (*VirtualWorld, error) {
 	return w, nil
 }
 
-// patience is how long a request waits out temporary errors, beyond a dead node's lease. A call to that node may begin just
-// before the lease is seen to end and take 5 s to fail, and there must then be time to try again.
-const patience = 8 * time.Second
-
 func newWorld(o Options, member *cluster.Member, seed [32]byte) (*VirtualWorld, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	types, err := roomTypes(o)
+	types, configs, err := loadTypes(o)
 	if err != nil {
-		return nil, err
-	}
-	if err := addMaps(types, o); err != nil {
 		return nil, err
 	}
 	records, err := live.GatherRecordHandlers(o.Types)
 	if err != nil {
 		return nil, err
 	}
-	w := &VirtualWorld{
-		config: o.Config, limits: o.Limits, hasStore: o.Store != nil, onFault: func(error) {},
-		stop: make(chan struct{}), done: make(chan struct{}),
+	w := &VirtualWorld{config: o.Config, limits: o.Limits, hasStore: document.KeepsRooms(o.Store), stop: make(chan struct{}), done: make(chan struct{})}
+	if !w.hasStore && (o.NeedsStore() || o.Cluster != nil) {
+		return nil, errors.New("persistent room types and KeepSeats need a store, which package server provides")
 	}
-	if !w.hasStore {
-		if o.NeedsStore() || o.Cluster != nil {
-			return nil, errors.New("persistent room types and KeepSeats need a store, which package server provides")
-		}
-		// No room will be written to it.
-		o.Store = &document.Memory{}
-	}
-	w.rt = &live.Runtime{
-		Scheduler: member.Scheduler, Background: member.Scheduler.Go, Patience: patience + member.LeaseTime(),
-		Log: o.Log, Faults: o.Log.Sample(&zerolog.BurstSampler{Burst: 20, Period: 10 * time.Second}),
-	}
-	w.rt.Life, w.end = context.WithCancel(context.Background())
-	w.jobContext, w.cancelJobs = context.WithCancel(context.WithValue(context.Background(), worldKey{}, w))
-	if runtime.GOMAXPROCS(0) > 1 {
-		w.rt.Parallel = sched.Parallel
-	}
+	w.rt = live.NewRuntime(context.WithValue(context.Background(), worldKey{}, w), member.Scheduler, member.RetryTime(), o.Log)
 	if w.config.Groups == 0 {
 		w.config.Groups = runtime.GOMAXPROCS(0)
 	}
@@ -127,46 +126,11 @@ func newWorld(o Options, member *cluster.Member, seed [32]byte) (*VirtualWorld, 
 		world: w, types: types, typeNames: slices.Sorted(maps.Keys(types)),
 		rooms: map[string]*entry{}, created: map[creator]int{}, rand: rand.New(rand.NewChaCha8(seed)),
 	}
-
-	configs := map[string]room.Config{}
-	expiry := persist.Expiry{Rooms: map[string]time.Duration{}, Guests: o.Config.GuestExpiry}
-	for name, t := range types {
-		configs[name] = t.config
-		if t.config.Expiry > 0 {
-			expiry.Rooms[name] = t.config.Expiry
-		}
-	}
 	w.router = cluster.NewRouter(cluster.Options{
-		Runtime: w.rt, Member: member, KV: o.Store, BanKV: o.BanStore, Directory: &w.directory, Types: configs, Expiry: expiry,
-		MaxRooms: o.Config.MaxRooms, NewGuestsPerAddress: o.Limits.NewGuestsPerAddress,
-		Records: records, Fault: func(err error) { w.onFault(err) },
-		Messaging: o.messaging(),
+		Runtime: w.rt, Member: member, KV: o.Store, Directory: &w.directory, Types: configs, Records: records, Messaging: o.messaging(),
+		MaxRooms: o.Config.MaxRooms, GuestExpiry: o.Config.GuestExpiry, NewGuestsPerAddress: o.Limits.NewGuestsPerAddress,
 	})
 	return w, nil
-}
-
-func roomTypes(o Options) (map[string]*roomType, error) {
-	types := map[string]*roomType{}
-	for _, rules := range o.Types {
-		name := rules.TypeName()
-		if !wire.ValidName(name, wire.MaxKey) {
-			return nil, fmt.Errorf("room type name %q must be 1 to %d printable characters", name, wire.MaxKey)
-		}
-		if types[name] != nil {
-			return nil, fmt.Errorf("room type %s is registered twice", name)
-		}
-		if _, err := live.Plumbing.CheckType(rules); err != nil {
-			return nil, err
-		}
-		types[name] = &roomType{rules: rules, config: room.DefaultConfig()}
-	}
-	for name, config := range o.Rooms {
-		if types[name] == nil {
-			types[name] = &roomType{rules: &room.Type[struct{}]{Name: name}}
-		}
-		types[name].config = config
-	}
-	return types, nil
 }
 
 func (w *VirtualWorld) interval() time.Duration {
@@ -206,7 +170,7 @@ type GroupStats struct {
 	Refused uint64
 	// Overruns counts the ticks that ended after the next was due.
 	Overruns uint64
-	// Times is how long ticks took. It is plumbing for the server's metrics.
+	// Times is how long ticks took. It is only for the server's metrics.
 	Times metrics.Spread
 }
 

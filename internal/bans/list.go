@@ -260,7 +260,7 @@ func (l *List) submit(k key, b *room.Ban) (*change, error) {
 }
 
 func (l *List) await(ctx context.Context, c *change) error {
-	ctx, cancel := l.rt.WithTimeout(ctx, l.rt.Patience)
+	ctx, cancel := l.rt.WithTimeout(ctx, l.rt.RetryTime)
 	defer cancel()
 	err := l.rt.Wait(ctx, c.done)
 	if err == nil {

@@ -42,7 +42,7 @@ func (*rig) AddressElsewhere(context.Context, string) string { return "" }
 func (r *rig) node() *List {
 	process := r.tasks.NewProcess()
 	r.t.Cleanup(process.Kill)
-	rt := &live.Runtime{Scheduler: process, Life: context.Background(), Patience: 5 * time.Second, Log: zerolog.Nop()}
+	rt := &live.Runtime{Scheduler: process, Life: context.Background(), RetryTime: 5 * time.Second, Log: zerolog.Nop()}
 	l := New(rt, r, r, map[string]room.Config{"club": {}})
 	l.Start()
 	return l

@@ -113,7 +113,7 @@ func (m method[Q, A]) call(ctx context.Context, c *Router, node string, request 
 	}
 	limit := callTime
 	if m.slow {
-		limit += c.rt.Patience
+		limit += c.rt.RetryTime
 	}
 	ctx, cancel := c.rt.WithTimeout(ctx, limit)
 	defer cancel()
@@ -175,7 +175,7 @@ func (c *Router) serveJSON(name string, request []byte) ([]byte, error) {
 	if !known {
 		return nil, room.Errorf(wire.BadMessage, "the node cannot serve the request %.40q", name)
 	}
-	ctx, cancel := c.rt.WithTimeout(c.rt.Life, c.rt.Patience)
+	ctx, cancel := c.rt.WithTimeout(c.rt.Life, c.rt.RetryTime)
 	defer cancel()
 	reply, err := h.json(c, ctx, request)
 	if err != nil {

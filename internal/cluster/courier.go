@@ -28,7 +28,6 @@ const (
 // courier brings parcels to their addresses. The store has them all, so nothing is lost with what it holds.
 type courier struct {
 	records live.RecordHandlers
-	fault   func(error)
 
 	mu     sync.Mutex
 	queues map[wire.Address]*parcelQueue
@@ -170,7 +169,7 @@ func (c *Router) bring(ctx context.Context, to wire.Address, batch []persist.Par
 func (c *Router) reportFault(err error) {
 	c.rt.Refusals.Add("fault")
 	c.rt.Faults.Error().Err(err).Msg("fault in game code")
-	c.courier.fault(err)
+	c.rt.OnFault(err)
 }
 
 func (c *Router) serveReceive(ctx context.Context, q receiveRequest) (none, error) {

@@ -27,30 +27,20 @@ const (
 	lastCallTime = 250 * time.Millisecond
 )
 
-// Stop is what a restart needs of the world that is closing.
-type Stop struct {
-	// KeepSeats is how long the seats wait for the next server. With 0, no room is frozen.
-	KeepSeats time.Duration
-	// Jobs counts the running jobs, and CancelJobs ends their context.
-	Jobs       *sched.WaitGroup
-	CancelJobs func()
-	// CloseDirectory keeps any more rooms from opening.
-	CloseDirectory func()
-}
-
-// FreezeRooms stores a lone server's rooms for the next server, and drops them here with no hook. Any that is left is for the caller to close.
-func (c *Router) FreezeRooms(stop Stop) {
+// FreezeRooms stores a lone server's rooms for the next server, and drops them here with no hook. keepSeats is how long their
+// seats wait for that server; with 0, no room is frozen. Either way the directory is closed, and any room that is left is for the caller to close.
+func (c *Router) FreezeRooms(keepSeats time.Duration) {
 	c.abandonThawing()
 	lobby, err := c.readyLobby()
-	if stop.KeepSeats == 0 || c.Shared() || err != nil {
-		stop.CloseDirectory()
+	if keepSeats == 0 || c.Shared() || err != nil {
+		c.rooms.Close()
 		return
 	}
-	stuck := c.pause(lobby, stop)
-	stop.CloseDirectory()
+	stuck := c.pause(lobby)
+	c.rooms.Close()
 	frozen := c.offerEach(c.freezeAll(stuck))
 
-	if err := c.writeRestart(frozen, stop.KeepSeats); err != nil {
+	if err := c.writeRestart(frozen, keepSeats); err != nil {
 		c.rt.Log.Error().Str("error", room.AsError(err).Message).Msg("no seat can be kept, so every room closes")
 		releaseEach(frozen)
 		return
@@ -64,22 +54,22 @@ func (c *Router) FreezeRooms(stop Stop) {
 
 // pause stops every room's ticks, closes the connections, and waits for joins, transfers, calls and jobs to end. Without
 // ticks and clients nothing new begins, so a busy world comes to rest too. It returns the rooms that do not answer.
-func (c *Router) pause(lobby Lobby, stop Stop) (stuck []*persist.Room) {
-	c.within(playOnTime, func(ctx context.Context) { stop.Jobs.Wait(ctx, c.rt) })
+func (c *Router) pause(lobby Lobby) (stuck []*persist.Room) {
+	c.within(playOnTime, func(ctx context.Context) { c.rt.Jobs.Wait(ctx, c.rt) })
 	c.rt.Paused.Store(true)
 	settle := func(ctx context.Context) {
 		// Any of these may start one of the others, by a hook that needs no tick.
 		for range 2 {
 			lobby.Suspend(ctx)
 			c.FlushPosts(ctx)
-			stop.Jobs.Wait(ctx, c.rt)
+			c.rt.Jobs.Wait(ctx, c.rt)
 			c.callRoll(ctx)
 		}
 	}
 	if c.within(settleTime, settle) {
 		return nil
 	}
-	stop.CancelJobs()
+	c.rt.CancelJobs()
 	c.within(lastCallTime, settle)
 	c.within(lastCallTime, func(ctx context.Context) { stuck = c.callRoll(ctx) })
 	return stuck

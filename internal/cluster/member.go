@@ -114,8 +114,12 @@ func NewMember(s sched.Scheduler, link Link, name, url string, log zerolog.Logge
 // ID returns the id of the node, which is new at each start.
 func (m *Member) ID() string { return m.id }
 
-// LeaseTime is the longest that a dead node counts as alive.
-func (m *Member) LeaseTime() time.Duration { return m.leaseTime }
+// RetryTime is how long a request must be tried again so as to outlast a dead node. That counts as alive until its lease ends,
+// a call to it may begin just before then and take callTime to fail, and there must be time left for another attempt.
+func (m *Member) RetryTime() time.Duration {
+	const lastAttempt = 3 * time.Second
+	return m.leaseTime + callTime + lastAttempt
+}
 
 func (m *Member) renewalInterval() time.Duration { return min(time.Second, m.leaseTime/5) }
 

@@ -49,8 +49,8 @@ func (c *Router) Post(ctx context.Context, to, name string, payload wire.Payload
 	return callOwner(ctx, c, to, methodPost, postRequest{to, []post{{Name: name, Payload: payload}}})
 }
 
-// PostFrom is Post from a hook, so it does not wait. A later failure is reported as a fault of the sender.
-func (c *Router) PostFrom(from *live.Room, to, name string, payload wire.Payload) error {
+// postFrom is Post from a hook, so it does not wait. A later failure is reported as a fault of the sender.
+func (c *Router) postFrom(from *live.Room, to, name string, payload wire.Payload) error {
 	office := &c.posts
 	office.mu.Lock()
 	defer office.mu.Unlock()

@@ -43,8 +43,8 @@ func (c *Router) Call(ctx context.Context, to room.Address, name string, request
 	return nil
 }
 
-// CallFrom is Call from a hook, so it does not wait. The outcome goes to the room by its id, since that may move meanwhile.
-func (c *Router) CallFrom(from, id string, call wire.Call, timeout time.Duration) {
+// callFrom is Call from a hook, so it does not wait. The outcome goes to the room by its id, since that may move meanwhile.
+func (c *Router) callFrom(from, id string, call wire.Call, timeout time.Duration) {
 	c.rt.Go(c.posts.sending.Track(func() {
 		ctx, cancel := c.rt.WithTimeout(c.rt.Life, timeout)
 		defer cancel()

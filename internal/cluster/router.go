@@ -37,26 +37,27 @@ type Directory interface {
 	// Choose finds a room for a join, other than those tried, and adds the join to its Pending. If it
 	// has had to list a new room, the intent says how the caller must claim it.
 	Choose(j *Join, tried []*persist.Room) (*persist.Room, *persist.Intent, error)
+	// Close keeps any more rooms from opening.
+	Close()
 }
 
 // Options is what a Router is made from.
 type Options struct {
 	Runtime   *live.Runtime
 	Member    *Member
-	KV        document.KV
 	Directory Directory
-	// BanKV, if set, has the bans in place of KV.
-	BanKV document.KV
+	// KV is the store. If it is nil or a document.BansOnly, no room type may be persistent.
+	KV document.KV
 	// Types has the settings of every room type.
-	Types  map[string]room.Config
-	Expiry persist.Expiry
+	Types map[string]room.Config
+	// GuestExpiry is how long the record of a guest who does not play is kept; 0 means for ever.
+	GuestExpiry time.Duration
 	// MaxRooms bounds the rooms to which posts may be waiting.
 	MaxRooms int
 	// NewGuestsPerAddress is per hour; 0 means no limit.
 	NewGuestsPerAddress int
-	// Records takes the deliveries to players, and Fault is told if one of its handlers panics outside any room.
+	// Records takes the deliveries to players.
 	Records live.RecordHandlers
-	Fault   func(error)
 
 	Messaging messaging.Options
 }
@@ -98,19 +99,27 @@ type Router struct {
 // NewRouter returns a Router that has yet to Start.
 func NewRouter(o Options) *Router {
 	c := &Router{
-		rt: o.Runtime, member: o.Member, rooms: o.Directory, types: o.Types, expiry: o.Expiry,
+		rt: o.Runtime, member: o.Member, rooms: o.Directory, types: o.Types,
+		expiry:    persist.Expiry{Rooms: map[string]time.Duration{}, Guests: o.GuestExpiry},
 		movers:    sched.NewSemaphore(o.Runtime, maxMovers),
 		posts:     postOffice{queues: map[string]*postQueue{}, maxQueues: o.MaxRooms},
 		newGuests: bounds.Quota{Limit: o.NewGuestsPerAddress, Period: time.Hour},
 		listings:  map[string]*listing{}, tickets: map[string]*Seat{}, supervised: map[string]*supervision{},
 	}
-	c.courier = courier{records: o.Records, fault: o.Fault, queues: map[wire.Address]*parcelQueue{}}
-	for name := range o.Types {
+	c.courier = courier{records: o.Records, queues: map[wire.Address]*parcelQueue{}}
+	for name, config := range o.Types {
+		if config.Expiry > 0 {
+			c.expiry.Rooms[name] = config.Expiry
+		}
 		c.listings[name] = &listing{fetching: sched.NewSemaphore(o.Runtime, 1)}
 	}
-	c.Bans = bans.New(o.Runtime, cmp.Or(o.BanKV, o.KV), c, o.Types)
+	roomKV := o.KV
+	if !document.KeepsRooms(o.KV) {
+		roomKV = &document.Memory{} // No room will be written to it.
+	}
+	c.Bans = bans.New(o.Runtime, cmp.Or(o.KV, roomKV), c, o.Types)
 	c.Exchange = c.newExchange(o.Messaging)
-	c.Store = persist.NewStore(o.Runtime, o.KV, c, o.Types)
+	c.Store = persist.NewStore(o.Runtime, roomKV, c, o.Types)
 	for _, name := range []string{
 		"checkpoints", "checkpoint_bytes", "checkpoint_failures", "records_loaded", "records_released", "records_deleted",
 		"rooms_reopened", "rooms_closed", "rooms_deleted", "rooms_lost", "moves_out", "moves_in", "move_failures", "redirects", "lease_lapses",

@@ -111,7 +111,7 @@ func (c *Router) claimFrozen() {
 		return
 	}
 	c.thawEach(t, func(r *thawingRoom) error {
-		ctx, cancel := c.rt.WithTimeout(c.rt.Life, c.rt.Patience)
+		ctx, cancel := c.rt.WithTimeout(c.rt.Life, c.rt.RetryTime)
 		defer cancel()
 		err := r.ClaimOffer(ctx, r.offer)
 		if err != nil {

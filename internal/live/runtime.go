@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -20,18 +21,40 @@ type Runtime struct {
 	Background func(work func())
 	// Parallel is room.Spec.Parallel for every room.
 	Parallel func(parts int, work func(part int))
-	// Life ends when the world has closed.
+	// Life ends when the world has closed, which calls End.
 	Life context.Context
-	// Patience is how long a request is tried again after temporary errors.
-	Patience time.Duration
+	End  context.CancelFunc
+	// RetryTime is how long a request is tried again after temporary errors.
+	RetryTime time.Duration
 	// Paused stops the ticks of every room, ahead of a restart. What is sent to a room still runs.
 	Paused atomic.Bool
+
+	// Jobs counts the running jobs of all rooms. They are given JobContext, which CancelJobs ends.
+	Jobs       sched.WaitGroup
+	JobContext context.Context
+	CancelJobs context.CancelFunc
+	// OnFault is told of each panic or other mistake of game code.
+	OnFault func(error)
 
 	Log zerolog.Logger
 	// Faults is a sampled log, for what may repeat on every tick.
 	Faults zerolog.Logger
 	// Refusals counts by error code, and Counts by the names in docs/cluster.md.
 	Refusals, Counts metrics.Counters
+}
+
+// NewRuntime returns a runtime whose jobs get a context that is derived from jobContext.
+func NewRuntime(jobContext context.Context, s sched.Scheduler, retryTime time.Duration, log zerolog.Logger) *Runtime {
+	rt := &Runtime{
+		Scheduler: s, Background: s.Go, RetryTime: retryTime, OnFault: func(error) {},
+		Log: log, Faults: log.Sample(&zerolog.BurstSampler{Burst: 20, Period: 10 * time.Second}),
+	}
+	rt.Life, rt.End = context.WithCancel(context.Background())
+	rt.JobContext, rt.CancelJobs = context.WithCancel(jobContext)
+	if runtime.GOMAXPROCS(0) > 1 {
+		rt.Parallel = sched.Parallel
+	}
+	return rt
 }
 
 // Refuse counts a refusal and returns it.
@@ -68,9 +91,9 @@ const (
 	LongPause  = 250 * time.Millisecond
 )
 
-// Retry calls try until its error is not temporary. When patience runs out, the error is "room_unavailable".
+// Retry calls try until its error is not temporary. When RetryTime has passed, the error is "room_unavailable".
 func (rt *Runtime) Retry(ctx context.Context, try func() error) error {
-	deadline := rt.Elapsed() + rt.Patience
+	deadline := rt.Elapsed() + rt.RetryTime
 	for pause := ShortPause; ; pause = min(2*pause, LongPause) {
 		err := try()
 		if HasCode(err, wire.Unreadable) {

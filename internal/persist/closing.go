@@ -142,7 +142,7 @@ func (r *Room) Delete(ctx context.Context, reason string) error {
 		return err
 	}
 	rt := r.store.rt
-	ctx, cancel := rt.WithTimeout(ctx, rt.Patience)
+	ctx, cancel := rt.WithTimeout(ctx, rt.RetryTime)
 	defer cancel()
 	if rt.Wait(ctx, r.Gone()) != nil {
 		return room.Errorf(wire.RoomUnavailable, "room %q has closed, and the store has yet to delete it", r.ID())

@@ -75,7 +75,7 @@ func (g *Game) worldOptions() world.Options {
 		options.Maps = o.Maps
 	}
 	options.CheckMessage = o.CheckMessage
-	options.BanStore = &g.store
+	options.Store = document.BansOnly{KV: &g.store}
 	if options.NeedsStore() {
 		options.Store = &g.store
 	}

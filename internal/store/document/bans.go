@@ -1,9 +1,6 @@
 package document
 
-import (
-	"context"
-	"errors"
-)
+import "context"
 
 // BansKey has the list of bans and mutes. The first release reads no such key, and its backups copy it like any other.
 const BansKey = "bans"
@@ -18,8 +15,11 @@ func ReadBans(ctx context.Context, kv KV) (*Bans, error) {
 	return Read[struct{}](ctx, kv, BansKey, nameOfBans)
 }
 
-// IsRefusal reports whether an error is a *Refusal.
-func IsRefusal(err error) bool {
-	_, refused := errors.AsType[*Refusal](err)
-	return refused
+// BansOnly is how a world with nothing persistent is given a place for its bans. It keeps nothing else there.
+type BansOnly struct{ KV }
+
+// KeepsRooms reports whether a world that is given a store, which may be nil, can save rooms and records in it.
+func KeepsRooms(kv KV) bool {
+	_, bansOnly := kv.(BansOnly)
+	return kv != nil && !bansOnly
 }

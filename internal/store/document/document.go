@@ -29,6 +29,12 @@ type Refusal struct{ Name, Problem string }
 
 func (r *Refusal) Error() string { return r.Name + " " + r.Problem }
 
+// IsRefusal reports whether an error is a *Refusal.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[*Refusal](err)
+	return refused
+}
+
 func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }
 
 func seal(format int, content []byte) []byte {
