@@ -1,46 +1,10 @@
 package room
 
 import (
-	"math"
 	"time"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
-
-// Link is a connection, as one attachment sees it. It is plumbing. No method may block, and sends copy their bytes.
-type Link interface {
-	// Receive returns what has arrived since the last call, valid until the next.
-	Receive() (reports, commands wire.Batch)
-	SendText(p []byte)
-	SendBinary(p []byte)
-	SendDatagram(p []byte)
-	// Close ends the connection. Driver.Detach must follow.
-	Close(code, message string)
-}
-
-// fullLink is a Link with what the gateway's have beside.
-type fullLink interface {
-	Link
-	// Features returns those that the client knows.
-	Features() wire.Features
-	// Now returns the real time.
-	Now() time.Time
-	// Unsent returns the bytes of frames and control messages that the network has yet to take.
-	Unsent() int
-	// LeastWindow returns the bytes of frames that may always be unacknowledged, or 0 for the usual.
-	LeastWindow() int
-}
-
-// plainLink completes any other Link. It knows no feature, keeps room time, and takes any amount at once.
-type plainLink struct {
-	Link
-	room *Room
-}
-
-func (plainLink) Features() wire.Features { return 0 }
-func (l plainLink) Now() time.Time        { return time.Unix(0, 0).Add(l.room.Now()) }
-func (plainLink) Unsent() int             { return 0 }
-func (plainLink) LeastWindow() int        { return math.MaxInt32 }
 
 // Attachment joins a connection to a seat. It is plumbing.
 type Attachment struct {
@@ -70,9 +34,7 @@ func (d *Driver) Attach(p *Player, a Attachment) error {
 		link = plainLink{a.Link, r}
 	}
 	p.link, p.epoch, p.watcher, p.fresh = link, a.Epoch, r.table.NewWatcher(), true
-	if blocker, ok := a.Link.(interface{ Blocklist() *wire.Blocklist }); ok {
-		p.blocked = blocker.Blocklist()
-	}
+	p.blocked = link.Blocklist()
 	if !a.Resumed {
 		p.shifts = nil // A new client starts from where the player is.
 	}
@@ -81,7 +43,8 @@ func (d *Driver) Attach(p *Player, a Attachment) error {
 	r.attachCrowd(p, &joined)
 	p.link.SendText(wire.Control(wire.TypeJoined, a.Ref, joined))
 	if p.expires != 0 {
-		if p.expires = 0; r.rules.reconnect != nil {
+		p.expires = 0
+		if r.rules.reconnect != nil {
 			r.hookFor(p, func() { r.rules.reconnect(p) })
 		}
 	}
@@ -91,7 +54,6 @@ func (d *Driver) Attach(p *Player, a Attachment) error {
 
 func (r *Room) joined(p *Player, a Attachment) wire.Joined {
 	cfg := &r.config
-	box := func(b Box) wire.Box { return wire.Box{Min: wire.Vec(b.Min), Max: wire.Vec(b.Max)} }
 	j := wire.Joined{
 		Epoch: a.Epoch, Seat: a.Seat, Resumed: a.Resumed, Commands: p.commands, Room: r.id, RoomType: r.typeName,
 		TickRate: r.tickRate, SendRate: cfg.sendRate(r.tickRate), Precision: cfg.Precision, Plane: cfg.Plane,
@@ -107,10 +69,10 @@ func (r *Room) joined(p *Player, a Attachment) wire.Joined {
 	}
 	j.Voice = r.joinedVoice(p)
 	if cfg.Bounds != nil {
-		j.Bounds = new(box(*cfg.Bounds))
+		j.Bounds = new(cfg.Bounds.toWire())
 	}
 	for name, b := range cfg.Zones {
-		j.Zones[name] = box(b)
+		j.Zones[name] = b.toWire()
 	}
 	return j
 }
@@ -127,19 +89,31 @@ func (d *Driver) Detach(p *Player) {
 	r.settle()
 }
 
+// hold keeps the seat of a player who has no connection, if the config holds seats at all.
 func (r *Room) hold(p *Player) {
-	if p.due = 0; r.config.Reconnect == 0 {
+	p.due = 0
+	if r.config.Reconnect == 0 {
 		p.evict(problem(wire.Expired, "the connection dropped, and the room holds no seats"))
-	} else if p.expires = r.tick + r.ticks(r.config.Reconnect) + 1; r.rules.disconnect != nil {
+		return
+	}
+	r.holdFor(p, r.config.Reconnect)
+}
+
+// holdFor keeps a seat for a time from now on. The Disconnect hook runs unless the seat was being held already.
+func (r *Room) holdFor(p *Player, d time.Duration) {
+	wasConnected := p.expires == 0
+	p.expires = r.tick + r.ticks(d) + 1
+	if wasConnected && r.rules.disconnect != nil {
 		r.hookFor(p, func() { r.rules.disconnect(p) })
 	}
 }
 
+// unlink forgets all that belongs to the player's connection.
 func (p *Player) unlink() {
 	p.dropVoice()
-	p.link, p.watcher, p.crowd, p.fresh = nil, nil, nil, false
+	p.link, p.watcher, p.takesCrowd, p.fresh = nil, nil, false, false
 	p.ops, p.window, p.deferred = nil, window{}, nil
-	p.waiting, p.lastMove, p.wallsTold = nil, lastMove{}, wallsTold{}
+	p.waiting, p.lastMove, p.wallsSent = nil, lastMove{}, wallsSent{}
 	p.step = nil
 }
 

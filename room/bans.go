@@ -33,29 +33,18 @@ type Ban struct {
 	Since time.Time `json:"since,omitzero"`
 }
 
-// banKeeper is an Environment that has the world's bans. No method may block.
-type banKeeper interface {
-	Ban(Ban) error
-	LiftBan(Ban) error
-	// CheckMute returns the refusal that a muted player gets, or nil.
-	CheckMute(player, roomType string) error
-}
-
-var errNoBans = problem(wire.NotAllowed, "the room is not part of a world")
-
 // Ban bans or mutes a player, who need not be in this room or online. It holds on this node at once, and is stored and
 // told to the other nodes in the background. A player who is banned leaves shortly afterwards, with the reason "banned".
-func (r *Room) Ban(b Ban) error { return r.changeBans(banKeeper.Ban, b) }
+func (r *Room) Ban(b Ban) error { return r.changeBans(worldEnvironment.Ban, b) }
 
 // LiftBan ends the ban or mute that has the same Mute, RoomType and Player or, with no Player, Address. It is no error if there is none.
-func (r *Room) LiftBan(b Ban) error { return r.changeBans(banKeeper.LiftBan, b) }
+func (r *Room) LiftBan(b Ban) error { return r.changeBans(worldEnvironment.LiftBan, b) }
 
-func (r *Room) changeBans(change func(banKeeper, Ban) error, b Ban) error {
-	keeper, ok := r.env.(banKeeper)
-	if !ok {
-		return errNoBans
+func (r *Room) changeBans(change func(worldEnvironment, Ban) error, b Ban) error {
+	if r.world == nil {
+		return problem(wire.NotAllowed, "the room is in no world")
 	}
-	err := change(keeper, b)
+	err := change(r.world, b)
 	if err != nil {
 		r.refusals++ // The world has counted it.
 		// It is no fault of the game's code, since the ban may be what a moderator has typed.
@@ -67,8 +56,8 @@ func (r *Room) changeBans(change func(banKeeper, Ban) error, b Ban) error {
 // CheckMute returns nil unless the player is muted, in the whole world or in this room's type. The error has the code "muted",
 // the end and the reason, so a chat command's handler can return it. What clients relay is checked without it.
 func (p *Player) CheckMute() error {
-	if keeper, ok := p.room.env.(banKeeper); ok {
-		return keeper.CheckMute(p.ID(), p.room.typeName)
+	if r := p.room; r.world != nil {
+		return r.world.CheckMute(p.ID(), r.typeName)
 	}
 	return nil
 }

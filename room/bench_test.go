@@ -12,6 +12,7 @@ import (
 
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 	"github.com/vicinity-runtime/vicinity/internal/testkit/allpairs"
+	"github.com/vicinity-runtime/vicinity/internal/voice/earshot"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 )
@@ -46,6 +47,8 @@ func (w *walker) Features() wire.Features                 { return wire.AllFeatu
 func (w *walker) Now() time.Time                          { return time.Unix(0, int64(*w.tick)*int64(50*time.Millisecond)) }
 func (w *walker) Unsent() int                             { return 0 }
 func (w *walker) LeastWindow() int                        { return math.MaxInt32 }
+func (w *walker) Voice() earshot.Voice                    { return nil }
+func (w *walker) Blocklist() *wire.Blocklist              { return nil }
 func (w *walker) Close(code, message string)              { panic(code + ": " + message) }
 
 func (w *walker) take(buffer, p []byte) []byte {

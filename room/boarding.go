@@ -43,7 +43,7 @@ func (p *Player) Board(parent *Entity) error {
 	}
 	e.changeParent(parent, walks)
 	if stepped {
-		p.frame = parent.id
+		p.poseParent = parent.id
 		p.takeStep()
 	} else {
 		e.overrule()
@@ -73,19 +73,19 @@ func (e *Entity) freeSeat() (Vec, error) {
 
 // checkBoarding judges the way to a place on an entity, and pays for it: as a move if the client has stepped there, and otherwise as a jump.
 func (p *Player) checkBoarding(parent *Entity, to Vec, stepped bool) (err error) {
-	r, from := p.room, p.landing()
+	r, from := p.room, p.dismountPosition()
 	lag := parent.travelUnseenBy(p)
 	if !stepped {
 		if err := p.checkJump(parent, to, lag); err != nil {
 			return err
 		}
 	}
-	if m, steered := r.tiles, parent.steered(); m != nil {
+	if m, steered := r.tileMap, parent.steeredRoot(); m != nil {
 		if !m.InSight(from, to) || steered != nil && !m.InSight(from, steered.position) {
 			return r.refuse(wire.NotAllowed, "a wall of the map is in the way")
 		}
 	}
-	if refusal := r.refusalAt(p, to); refusal != nil {
+	if refusal := r.zoneRefusalAt(p, to); refusal != nil {
 		return refusal
 	}
 	if r.rules.move != nil && !r.inMoveHook && r.askMoveHook(p, to) != to {
@@ -100,7 +100,7 @@ func (p *Player) checkBoarding(parent *Entity, to Vec, stepped bool) (err error)
 		p.jumpedUntil = max(p.jumpedUntil, r.tick) + uint64(math.Ceil(seconds*float64(r.tickRate)))
 		return nil
 	}
-	p.allowingFor(lag, func() {
+	p.withExtraAllowance(lag, func() {
 		if p.spendOn(p.body.position, to) != to {
 			err = r.refuse(wire.NotAllowed, "the step on to the deck is further than max_speed or max_climb_speed allows")
 		}
@@ -145,9 +145,9 @@ func (p *Player) secondsToWalk(to Vec, free float64) (seconds float64) {
 	return seconds
 }
 
-// allowingFor lets a step on or off a deck be longer by the distance that the deck has gone since the client saw it.
+// withExtraAllowance lets a step on or off a deck be longer by the distance that the deck has gone since the client saw it.
 // What the step does not use of that is not kept.
-func (p *Player) allowingFor(lag float64, step func()) {
+func (p *Player) withExtraAllowance(lag float64, step func()) {
 	allowance, climbAllowance := p.allowance, p.climbAllowance
 	p.allowance, p.climbAllowance = allowance+lag, climbAllowance+lag
 	step()
@@ -162,34 +162,34 @@ func (p *Player) GetOff() {
 		return
 	}
 	to, stepped := p.steppedTo(0)
-	if !stepped || !e.relations.walks || p.landing() != e.position {
-		p.putOff()
+	if !stepped || !e.relations.walks || p.dismountPosition() != e.position {
+		p.forceOff()
 		return
 	}
 	lag := e.Parent().travelUnseenBy(p)
 	e.changeParent(nil, false)
 	p.takeStep()
 	e.turn(Rotation(to.Rotation))
-	p.allowingFor(lag, func() { r.applyPosition(p, Vec(to.Position), Vec{}) })
+	p.withExtraAllowance(lag, func() { r.applyPosition(p, Vec(to.Position), Vec{}) })
 }
 
-// putOff ends a ride with a correction.
-func (p *Player) putOff() {
-	at, free := p.room.standingPlace(p.landing())
+// forceOff ends a ride with a correction.
+func (p *Player) forceOff() {
+	at, free := p.room.standingPlace(p.dismountPosition())
 	p.body.Detach()
 	if free {
 		_ = p.body.MoveTo(at)
 	}
 }
 
-// landing returns where the player would be without its ride. Walls stop only the middle of what players steer, so its deck
+// dismountPosition returns where the player would be without its ride. Walls stop only the middle of what players steer, so its deck
 // or seats can stick out through one. A rider who is out there comes back to the side that the middle is on.
-func (p *Player) landing() Vec {
-	e, m := p.body, p.room.tiles
+func (p *Player) dismountPosition() Vec {
+	e, m := p.body, p.room.tileMap
 	if m == nil || e.Parent() == nil {
 		return e.position
 	}
-	steered := e.steered()
+	steered := e.steeredRoot()
 	if steered == nil || m.InSight(steered.position, e.position) {
 		return e.position
 	}

@@ -33,12 +33,6 @@ const (
 	maxCalls                     = 1024
 )
 
-// caller is an Environment that can reach other rooms.
-type caller interface {
-	// Call asks another room, and brings the outcome to Driver.Replied under an id, wherever this room is by then.
-	Call(id string, call wire.Call, timeout time.Duration)
-}
-
 // pendingCall is a call that has had no reply.
 type pendingCall struct {
 	// ID is random, so that a room which has gone back to a checkpoint takes no reply for that of a later call.
@@ -80,9 +74,8 @@ func OnReply[S, W, R any](t *Type[S], name string, handle func(s *S, r *Room, wi
 // Call asks another room, on any node, and does not wait. Unless it returns an error, the outcome comes once: also
 // after a live move, and as an error if the room is reopened from a checkpoint. A room may have 1,024 calls waiting.
 func (r *Room) Call(c Call) error {
-	env, ok := r.env.(caller)
 	switch {
-	case !ok:
+	case r.world == nil:
 		return r.fault("call %.80q: the room is in no world", c.Name)
 	case c.To.Player != "":
 		return r.fault("call %.80q: only a room can be called, and not a player", c.Name)
@@ -101,7 +94,7 @@ func (r *Room) Call(c Call) error {
 	timeout := cmp.Or(c.Timeout, defaultCallTime)
 	pending := pendingCall{ID: rand.Text(), Due: r.Now() + timeout, Answers: c.Answers, Then: c.Then, With: with}
 	r.calls = append(r.calls, pending)
-	env.Call(pending.ID, wire.Call{To: c.To.clipped(), Name: c.Name, Payload: request}, timeout)
+	r.world.Call(pending.ID, wire.Call{To: c.To.clipped(), Name: c.Name, Payload: request}, timeout)
 	return nil
 }
 
@@ -136,6 +129,7 @@ func (plumbing) Replied(d *Driver, id string, reply wire.Payload, failure *Error
 	}
 }
 
+// endCall gives the outcome of a pending call to the client and the handler that wait for it.
 func (r *Room) endCall(i int, reply wire.Payload, failure error) {
 	call := r.calls[i]
 	r.calls = slices.Delete(r.calls, i, i+1)
@@ -143,17 +137,18 @@ func (r *Room) endCall(i int, reply wire.Payload, failure error) {
 	if call.Then == "" {
 		return
 	}
-	err := Errorf(wire.UnknownCommand, "the call was made by code that had a handler for it, and this has none")
+	var err error
 	if handle := r.rules.replies[call.Then]; handle != nil {
-		err = nil
 		r.hook(func() { err = handle(r, call.With, reply, failure) })
+	} else {
+		err = problem(wire.UnknownCommand, "the call was made by code that had a handler for it, and this has none")
 	}
 	if err != nil {
 		_ = r.fault("reply %q: %w", call.Then, err)
 	}
 }
 
-// expireCalls also keeps a room that waits for a reply from closing for being empty.
+// expireCalls ends the calls that have timed out. It also keeps an empty room open while it waits for a reply.
 func (r *Room) expireCalls() {
 	now := r.Now()
 	for i := 0; i < len(r.calls) && r.closing == nil; {

@@ -58,7 +58,8 @@ func (d *Driver) Checkpoint() (*Checkpoint, error) {
 		r.settle()
 	}
 	asked := r.saveWanted || len(r.awaiting) > 0
-	switch r.saveWanted = false; {
+	r.saveWanted = false
+	switch {
 	case r.failed:
 		return nil, errors.New("the room's code has failed, so its last checkpoint stands")
 	case err != nil:

@@ -15,7 +15,8 @@ func (r *Room) applyCommand(p *Player, data []byte) {
 		return
 	}
 	inTurn := c.Number == p.commands+1
-	if p.owed = true; inTurn {
+	p.owed = true
+	if inTurn {
 		p.commands, p.seen = c.Number, c.Seen
 	}
 	var reply wire.Payload
@@ -86,7 +87,7 @@ func (r *Room) askCommandHook(p *Player, c *wire.Command) (refusal error) {
 	if r.rules.checkCommand == nil {
 		return nil
 	}
-	r.hookFor(p, func() { refusal = r.rules.checkCommand(p, clientCommand{c.Name, Data{c.Payload}}) })
+	r.hookFor(p, func() { refusal = r.rules.checkCommand(p, c.Name, Data{c.Payload}) })
 	if r.closing != nil {
 		return r.closing
 	}
@@ -96,6 +97,7 @@ func (r *Room) askCommandHook(p *Player, c *wire.Command) (refusal error) {
 	return refusal
 }
 
+// runAction runs a command of a built-in module.
 func (r *Room) runAction(p *Player, c *wire.Command) (reply wire.Payload, err error) {
 	handle := r.rules.actions[c.Name]
 	if handle == nil {
@@ -110,8 +112,9 @@ func (r *Room) runAction(p *Player, c *wire.Command) (reply wire.Payload, err er
 	return reply, err
 }
 
+// runHandler runs the handler of a command, which may defer its reply.
 func (r *Room) runHandler(p *Player, c *wire.Command, handle func(*Player, wire.Payload) (any, error)) (reply wire.Payload, err error) {
-	if err := r.checkDeferred(p); err != nil {
+	if err := r.checkWaitingRequests(p); err != nil {
 		return reply, err
 	}
 	if err := r.checkOutbox(p, c.Name); err != nil {

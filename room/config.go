@@ -172,6 +172,11 @@ func (c *checker) oneOf(v string, allowed []string, key ...string) {
 	c.need(slices.Contains(allowed, v), key, "%q is not one of %s", v, strings.Join(allowed, ", "))
 }
 
+// name checks a name that the config gives to a prop, a message or an area.
+func (c *checker) name(name string, key ...string) {
+	c.need(wire.ValidName(name, wire.MaxKey), key, "%q must be 1 to %d printable characters", name, wire.MaxKey)
+}
+
 const (
 	maxLength = 1e12
 	maxAreas  = 1024
@@ -183,7 +188,7 @@ const (
 func (cfg Config) Validate(tickRate int) error {
 	c := &checker{}
 	within(c, cfg.MaxPlayers, 1, 100_000, "max_players")
-	c.friends(&cfg)
+	cfg.validateFriends(c)
 	within(c, cfg.MaxSpectators, 0, 100_000, "max_spectators")
 	within(c, cfg.MaxEntities, 0, 1_000_000, "max_entities")
 	within(c, cfg.EmptyTimeout, 0, 24*time.Hour, "empty_timeout")
@@ -203,7 +208,7 @@ func (cfg Config) Validate(tickRate int) error {
 		c.oneOf(target, wire.TargetNames(), "relay")
 	}
 	for _, key := range cfg.ClientProps {
-		c.need(wire.ValidName(key, wire.MaxKey), []string{"client_props"}, "%q must be 1 to %d printable characters", key, wire.MaxKey)
+		c.name(key, "client_props")
 	}
 	within(c, cfg.SendRate, 0, tickRate, "send_rate")
 	c.need(cfg.SendRate <= 0 || tickRate%cfg.SendRate == 0, []string{"send_rate"},
@@ -222,30 +227,39 @@ func (cfg Config) Validate(tickRate int) error {
 	return c.err
 }
 
+func (cfg *Config) validatePoints(c *checker, points []Vec, key ...string) {
+	for _, point := range points {
+		c.need(cfg.fits(point), key, "must lie within %v of the origin at precision %v", cfg.reach(), cfg.Precision)
+	}
+}
+
+func (cfg *Config) validateBox(c *checker, b Box, key ...string) {
+	cfg.validatePoints(c, []Vec{b.Min, b.Max}, key...)
+	c.need(b.Min.X <= b.Max.X && b.Min.Y <= b.Max.Y && b.Min.Z <= b.Max.Z, key, "min must not be above max on any axis")
+}
+
+// validateArea is validateBox for a box that must not be a point or a line.
+func (cfg *Config) validateArea(c *checker, b Box, key ...string) {
+	cfg.validateBox(c, b, key...)
+	c.need(groundOf(cfg.Plane).area(b) > 0, key, "covers no ground on plane %s; is plane set right?", cfg.Plane)
+}
+
 func (cfg Config) validateAreas(c *checker) {
-	box := func(b Box, key ...string) {
-		c.need(cfg.fits(b.Min) && cfg.fits(b.Max), key, "must lie within %v of the origin at precision %v", cfg.reach(), cfg.Precision)
-		c.need(b.Min.X <= b.Max.X && b.Min.Y <= b.Max.Y && b.Min.Z <= b.Max.Z, key, "min must not be above max on any axis")
-	}
 	g := groundOf(cfg.Plane)
-	area := func(b Box, key ...string) {
-		box(b, key...)
-		c.need(g.area(b) > 0, key, "covers no ground on plane %s; is plane set right?", cfg.Plane)
-	}
 	names := func(areas map[string]Box, key string) []string {
 		c.need(len(areas) <= maxAreas, []string{key}, "has %d areas, and the limit is %d", len(areas), maxAreas)
 		sorted := slices.Sorted(maps.Keys(areas))
 		for _, name := range sorted {
-			c.need(wire.ValidName(name, wire.MaxKey), []string{key}, "%q must be 1 to %d printable characters", name, wire.MaxKey)
+			c.name(name, key)
 		}
 		return sorted
 	}
 	if cfg.Bounds != nil {
-		area(*cfg.Bounds, "bounds")
+		cfg.validateArea(c, *cfg.Bounds, "bounds")
 	}
 	for _, name := range names(cfg.Spawn, "spawn") {
 		b := cfg.Spawn[name]
-		box(b, "spawn", name)
+		cfg.validateBox(c, b, "spawn", name)
 		c.need(cfg.Bounds == nil || g.contains(*cfg.Bounds, b.Min) && g.contains(*cfg.Bounds, b.Max),
 			[]string{"spawn", name}, "lies outside bounds")
 	}
@@ -254,7 +268,7 @@ func (cfg Config) validateAreas(c *checker) {
 		c.need(known || cfg.awaitsMap(), []string{"client_spawns"}, "%q is not a name under spawn", name)
 	}
 	for _, name := range names(cfg.Zones, "zones") {
-		area(cfg.Zones[name], "zones", name)
+		cfg.validateArea(c, cfg.Zones[name], "zones", name)
 	}
 }
 

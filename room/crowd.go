@@ -13,18 +13,12 @@ import (
 const (
 	// crowdSteps is about how many steps of a crowd position make the view radius.
 	crowdSteps = 600
-	// usualCrowdBandwidth stands in for the config's bandwidth where that is 0. It carries a crowd of about 50,000 each second.
-	usualCrowdBandwidth = 200_000
+	// defaultCrowdBandwidth stands in for the config's bandwidth where that is 0. It carries a crowd of about 50,000 each second.
+	defaultCrowdBandwidth = 200_000
 	// maxCrowdBurst is the most that is sent with one snapshot. It fits the connection's queue.
 	maxCrowdBurst = 24_000
 	minCrowdRate  = 0.1
 )
-
-// crowdLink is a Link that can carry crowd packets.
-type crowdLink interface {
-	// QueueDatagram is like SendDatagram, but replaces nothing.
-	QueueDatagram(p []byte)
-}
 
 // Appearance returns the byte that goes with the entity in a crowd. It starts as 0.
 func (e *Entity) Appearance() uint8 { return e.appearance }
@@ -37,7 +31,7 @@ func (e *Entity) SetAppearance(appearance uint8) {
 	}
 }
 
-// followCrowdProp is told of each prop of an entity that changes. A private one has no say.
+// followCrowdProp updates an entity's appearance if the prop that has changed is the view's crowd_prop, and is not private.
 func (p *Props) followCrowdProp(key string) {
 	if e := p.entity; p == &e.props && key == e.room.config.View.CrowdProp {
 		e.appearance = e.appearanceByProp()
@@ -93,8 +87,9 @@ func (cfg Config) validateCrowd(c *checker, tickRate int) {
 	c.need(v.CrowdRate == 0 || v.CrowdRate >= minCrowdRate && v.CrowdRate <= float64(cfg.sendRate(tickRate)), rate,
 		"is %v, and must be 0 or from %v to the send rate, %d", v.CrowdRate, minCrowdRate, cfg.sendRate(tickRate))
 	c.need(v.CrowdRate == 0 || v.MaxVisible > 0, rate, "needs max_visible: without it, everyone in sight is an entity")
-	c.need(v.CrowdProp == "" || wire.ValidName(v.CrowdProp, wire.MaxKey), []string{"view", "crowd_prop"},
-		"%q must be 1 to %d printable characters", v.CrowdProp, wire.MaxKey)
+	if v.CrowdProp != "" {
+		c.name(v.CrowdProp, "view", "crowd_prop")
+	}
 }
 
 func (cfg Config) crowdOptions(tickRate int) sync.CrowdOptions {
@@ -104,7 +99,7 @@ func (cfg Config) crowdOptions(tickRate int) sync.CrowdOptions {
 	sendRate, radius := cfg.sendRate(tickRate), cfg.View.Radius/cfg.Precision
 	bandwidth := cfg.Bandwidth
 	if bandwidth == 0 {
-		bandwidth = max(usualCrowdBandwidth, 2*wire.MaxDatagram*sendRate)
+		bandwidth = max(defaultCrowdBandwidth, 2*wire.MaxDatagram*sendRate)
 	}
 	o := sync.CrowdOptions{
 		Period: int(float64(sendRate)/cfg.View.CrowdRate + rounding),
@@ -121,11 +116,10 @@ func (cfg Config) crowdOptions(tickRate int) sync.CrowdOptions {
 
 // attachCrowd gives a new attachment the crowd if the room has one and the client knows of crowds, and tells the client.
 func (r *Room) attachCrowd(p *Player, j *wire.Joined) {
-	link, able := p.link.(crowdLink)
-	if r.config.View.CrowdRate == 0 || !able || !p.link.Features().Has(wire.FeatureCrowd) {
+	if r.config.View.CrowdRate == 0 || !p.link.Features().Has(wire.FeatureCrowd) {
 		return
 	}
-	p.crowd = link
+	p.takesCrowd = true
 	p.watcher.WatchCrowd()
 	o := r.config.crowdOptions(r.tickRate)
 	j.CrowdRate, j.CrowdStep = float64(j.SendRate)/float64(o.Period), float64(o.Step)*r.config.Precision
@@ -146,7 +140,7 @@ func (r *Room) encodeCrowd() {
 
 // enterMark names the slot of an entity that enters a view, so that the client does not show it twice.
 func (p *Player) enterMark(e *Entity) wire.CrowdMark {
-	if p.crowd == nil {
+	if !p.takesCrowd {
 		return wire.CrowdMark{}
 	}
 	return p.room.table.CrowdMark(uint32(e.index), e.appearance)
@@ -154,8 +148,21 @@ func (p *Player) enterMark(e *Entity) wire.CrowdMark {
 
 // leaveMark is set if an entity that leaves a view goes on in the player's crowd.
 func (p *Player) leaveMark(e *Entity) wire.CrowdMark {
-	if p.crowd == nil || !e.inCrowds() || !p.room.table.InCrowdRadius(uint32(p.body.index), uint32(e.index)) {
+	if !p.takesCrowd || !e.inCrowds() || !p.room.table.InCrowdRadius(uint32(p.body.index), uint32(e.index)) {
 		return wire.CrowdMark{}
 	}
 	return p.watcher.LeaveMark(uint32(e.index), e.appearance)
+}
+
+// CrowdOf returns the entities that a player is sent as a crowd, for the dashboard. It looks at every entity of the room.
+func (plumbing) CrowdOf(p *Player) (crowd []*Entity) {
+	if !p.takesCrowd || p.status != seated {
+		return nil
+	}
+	for e := range p.room.Entities() {
+		if e.inCrowds() && !p.sees(e) && p.room.table.InCrowdRadius(uint32(p.body.index), uint32(e.index)) {
+			crowd = append(crowd, e)
+		}
+	}
+	return crowd
 }

@@ -62,7 +62,7 @@ type change struct {
 	arrival bool
 }
 
-// fallBehind makes changes wait in the result, until the client has caught up.
+// fallBehind marks the client as behind, and returns where its changes wait until it has caught up.
 func (p *Player) fallBehind() *deferred {
 	if p.deferred == nil {
 		p.deferred = &deferred{bySubject: map[subject]*list.Element{}}
@@ -80,7 +80,7 @@ func (d *deferred) note(s subject, tick uint64) (c *change, isNew bool) {
 	return c, true
 }
 
-// forget reports whether there was a change about a subject.
+// forget drops the change about a subject, and reports whether there was one.
 func (d *deferred) forget(s subject) bool {
 	element := d.bySubject[s]
 	if element == nil {

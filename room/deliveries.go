@@ -25,15 +25,6 @@ type Delivery struct {
 	Player *Player
 }
 
-// outboxKeeper is an Environment that stores deliveries with the room's next checkpoint.
-type outboxKeeper interface {
-	Deliver(wire.Route, wire.Delivery)
-	// OutboxFill is the share of its limit that waits for a checkpoint, from 0 to 1.
-	OutboxFill() float64
-	// CheckBacklog returns a refusal if too much of what the room or the player has sent is stuck in the store.
-	CheckBacklog(player string) error
-}
-
 // congestedFill is the OutboxFill from which commands that would add to it are refused.
 const congestedFill = 0.125
 
@@ -70,9 +61,9 @@ func (a Address) clipped() wire.Address {
 	return wire.Address{Room: wire.Clip(a.Room, longest), Type: wire.Clip(a.Type, longest)}
 }
 
+// dispatchDelivery puts a delivery into the room's outbox. One that is too large is marked to come back.
 func (r *Room) dispatchDelivery(route wire.Route, name string, value any) {
-	env, ok := r.env.(outboxKeeper)
-	if !ok || !r.config.Persistent {
+	if r.world == nil || !r.config.Persistent {
 		_ = r.fault("delivery %.80q: room type %s is not persistent", name, r.typeName)
 		return
 	}
@@ -80,34 +71,33 @@ func (r *Room) dispatchDelivery(route wire.Route, name string, value any) {
 	if err != nil {
 		panic(fmt.Sprintf("delivery %.80q cannot be encoded: %v", name, err))
 	}
-	if env.OutboxFill() >= 1 {
+	if r.world.OutboxFill() >= 1 {
 		panic(fmt.Sprintf("delivery %.80q: the room's outbox is full, since no checkpoint has emptied it", name))
 	}
 	delivery := wire.Delivery{Name: name, Payload: payload}
 	if size := len(payload.Data); size > r.limits.MessageSize {
 		delivery.Doomed = new(refusalOf(r.refuse(wire.TooLarge, "it is %d bytes, and limits.message_size is %d", size, r.limits.MessageSize)))
 	}
-	env.Deliver(route, delivery)
+	r.world.Deliver(route, delivery)
 	r.deliveriesSent++
 	r.saveWanted = true
 }
 
 // checkOutbox refuses a command whose handler is known to send deliveries, long before players could fill the outbox or the store.
 func (r *Room) checkOutbox(p *Player, command string) error {
-	env, ok := r.env.(outboxKeeper)
-	if !ok || !r.delivering[command] {
+	if !r.delivering[command] {
 		return nil
 	}
-	if env.OutboxFill() >= congestedFill {
+	if r.world.OutboxFill() >= congestedFill {
 		return r.refuse(wire.Overloaded, "room %q has too many deliveries waiting for a checkpoint", r.id)
 	}
-	if refusal := AsError(env.CheckBacklog(p.ID())); refusal != nil {
+	if refusal := AsError(r.world.CheckBacklog(p.ID())); refusal != nil {
 		return r.refuse(refusal.Code, "%s", refusal.Message)
 	}
 	return nil
 }
 
-// noteDelivering is for checkOutbox.
+// noteDelivering remembers, for checkOutbox, that the handler of a command has sent a delivery.
 func (r *Room) noteDelivering(command string) {
 	if r.delivering == nil {
 		r.delivering = map[string]bool{}
@@ -170,6 +160,7 @@ func (plumbing) Receive(d *Driver, parcel wire.Parcel) (wire.Outcome, error) {
 	})
 }
 
+// receiveParcel runs take for each delivery, as a hook. If that panics, the outcome names the delivery that caused it.
 func (r *Room) receiveParcel(parcel wire.Parcel, take func(wire.Delivery, Delivery) error) (outcome wire.Outcome, err error) {
 	if r.closing != nil {
 		return outcome, r.closing
@@ -189,7 +180,7 @@ func (r *Room) receiveParcel(parcel wire.Parcel, take func(wire.Delivery, Delive
 	return outcome, nil
 }
 
-// unpack offers each delivery that is not doomed, and returns those that were not taken.
+// unpack gives take each delivery of a parcel, except those that are already marked to go back. It returns the refusals, by index.
 func unpack(parcel wire.Parcel, take func(int, wire.Delivery, Delivery) error) map[int]wire.Refusal {
 	refused := map[int]wire.Refusal{}
 	for i, delivery := range parcel.Deliveries {

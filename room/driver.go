@@ -1,7 +1,6 @@
 package room
 
 import (
-	"context"
 	"encoding/json"
 	"math/rand/v2"
 	"runtime/debug"
@@ -13,22 +12,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/sync"
 )
-
-// Environment is what a room needs from above. It is plumbing. No method may block.
-type Environment interface {
-	// Post brings an event to another room's Driver.Deliver.
-	Post(roomID, name string, payload wire.Payload) error
-	// Start runs work on another goroutine, and then the function that it returns on the room's.
-	Start(work func(context.Context) func())
-	// Publish is told of each change to the room's Info.
-	Publish(Info)
-	// Closed is called once, after the close hook.
-	Closed()
-	// Refused counts a refusal by its code.
-	Refused(code string)
-	// Fault reports a panic or other mistake of game code.
-	Fault(error)
-}
 
 // Spec is what a room is made from. It is plumbing.
 type Spec struct {
@@ -99,6 +82,7 @@ func newRoom(spec Spec) (*Room, error) {
 		permanent: spec.Permanent, private: spec.Private, stale: true,
 		byID: map[string]*Player{},
 	}
+	r.world, _ = spec.Env.(worldEnvironment)
 	// Inputs are acknowledged by snapshots, and a client may have only a second of them outstanding.
 	if r.rules.input != nil && r.stride() > 1 && cfg.SendRate < 5 {
 		return nil, r.fault("room type %s has OnInput, so its send_rate must be at least 5", r.typeName)
@@ -108,7 +92,7 @@ func newRoom(spec Spec) (*Room, error) {
 		r.modules = append(r.modules, module{m, m.newState()})
 	}
 	r.props.room, r.metadata.room = r, r
-	r.zones, r.tiles = r.ground.zones(cfg.Zones), newMap(r)
+	r.zones, r.tileMap = r.ground.zones(cfg.Zones), newMap(r)
 	// Only a command or an input says what its sender saw.
 	if cfg.Rewind > 0 && (r.rules.input != nil || len(r.rules.commands) > 0) {
 		r.rewindLen = int(r.ticks(cfg.Rewind)) + r.stride() + 1
@@ -153,7 +137,8 @@ func (r *Room) step() {
 		r.hook(func() { r.rules.tick(r) })
 	}
 	r.enforceZones()
-	if r.settle(); r.closed {
+	r.settle()
+	if r.closed {
 		return
 	}
 

@@ -35,14 +35,14 @@ type Entity struct {
 	relations *relations
 
 	kind string
-	// owner repeats its player's id and name, which saves two cache misses on each enter.
-	owner    wire.Player
-	velocity Vec
-	priority float64
-	past     past
-	props    Props
-	private  Props
-	sensors  []*sensor
+	// playerInfo repeats its player's id and name, which saves two cache misses on each enter.
+	playerInfo wire.Player
+	velocity   Vec
+	priority   float64
+	past       past
+	props      Props
+	private    Props
+	sensors    []*sensor
 	// radius is nil for the config's map.body.
 	radius *float64
 	walking
@@ -105,7 +105,7 @@ func (r *Room) addEntity(id EntityID, kind string, at Vec) *Entity {
 	return e
 }
 
-// sure is for calls into aoi whose arguments the room has already checked.
+// sure returns the value of a call that cannot fail, such as one into aoi with checked arguments, and panics if it does.
 func sure[T any](v T, err error) T {
 	must(err)
 	return v
@@ -282,7 +282,8 @@ func (e *Entity) Face(direction Vec) {
 	if r.ground.xy {
 		up, angle = &to.Z, math.Atan2(b, a)
 	}
-	if *up = angle; r.quantiser.Quaternion {
+	*up = angle
+	if r.quantiser.Quaternion {
 		*up, to.W = math.Sincos(angle / 2)
 	}
 	_ = e.SetRotation(to)

@@ -80,7 +80,8 @@ func (r *Room) Start(name string, input any) error {
 			if panicked != "" {
 				_ = r.fault("job %q: %s", name, panicked)
 			}
-			if r.jobs--; !r.closed {
+			r.jobs--
+			if !r.closed {
 				r.events = append(r.events, event{Name: name, Payload: payload, Job: true, Result: result, Failure: AsError(err)})
 			} else if err != nil {
 				_ = r.fault("job %q failed after its room had closed: %w", name, err)

@@ -88,7 +88,7 @@ func (r *Room) appendSelf(frame []byte, p *Player) []byte {
 
 // sendFrame sends this tick's changes. latest is the last of the player's view events, counting from 1.
 func (r *Room) sendFrame(p *Player, s *sender, latest int) {
-	if latest == 0 && !r.patched && len(p.ops) == 0 && p.unsent == "" && p.deferred == nil && !p.replay.unsent() && len(r.related.untold) == 0 {
+	if latest == 0 && !r.patched && len(p.ops) == 0 && p.unsent == "" && p.deferred == nil && !p.replay.unsent() && len(r.related.unannounced) == 0 {
 		return
 	}
 	size := p.frameSize()
@@ -110,11 +110,11 @@ func (r *Room) sendFrame(p *Player, s *sender, latest int) {
 		frame = r.appendPatches(frame, p, size)
 	}
 	frame = r.appendEnters(frame, p, s.entering, size, r.tick)
-	frame = p.appendUntoldRelations(frame, size)
+	frame = p.appendChangedRelations(frame, size)
 	r.finishFrame(frame, p, s, size)
 }
 
-// appendLeave never waits: a leave is small, and there is at most one for each enter that was sent.
+// appendLeave writes a leave at once, even for a client that is behind: a leave is small, and there is at most one for each enter that was sent.
 func (r *Room) appendLeave(frame []byte, p *Player, index aoi.Entity) []byte {
 	e := r.byIndex[index]
 	if d := p.deferred; d != nil {
@@ -164,7 +164,7 @@ func (r *Room) appendEnter(frame []byte, p *Player, index aoi.Entity) []byte {
 	e := r.byIndex[index]
 	op := wire.Op{
 		Code: wire.OpEnter, Slot: p.watcher.Enter(uint32(index), r.tick), Entity: uint64(e.id), Kind: e.kind,
-		Pose: *r.table.Pose(uint32(index)), Props: e.props.whole(), Player: e.owner.ID, Name: e.owner.Name,
+		Pose: *r.table.Pose(uint32(index)), Props: e.props.whole(), Player: e.playerInfo.ID, Name: e.playerInfo.Name,
 		Crowd: p.enterMark(e),
 	}
 	return p.appendRelationsOf(wire.AppendOp(frame, &op), e)

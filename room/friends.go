@@ -48,7 +48,7 @@ func (r *Room) checkFriendSeats(p *Player) error {
 	return r.refuse(wire.RoomFull, "room %q has only its friend_seats left, the last %d", r.id, cfg.FriendSeats)
 }
 
-func (c *checker) friends(cfg *Config) {
+func (cfg Config) validateFriends(c *checker) {
 	for _, kind := range cfg.JoinWith {
 		c.oneOf(kind, []string{kindPublic, kindPrivate, kindLocked}, "join_with")
 	}

@@ -3,6 +3,8 @@ package room
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
 // Vec is a position or a direction, in the game's own units.
@@ -57,6 +59,8 @@ type Box struct {
 	Min Vec `json:"min" yaml:"min"`
 	Max Vec `json:"max" yaml:"max"`
 }
+
+func (b Box) toWire() wire.Box { return wire.Box{Min: wire.Vec(b.Min), Max: wire.Vec(b.Max)} }
 
 func (b Box) random(rng *rand.Rand) Vec {
 	size := b.Max.Sub(b.Min)

@@ -43,16 +43,16 @@ const (
 	HearAnywhere
 )
 
-// standing is what the rules need to know of a player.
-type standing struct {
+// voiceStatus is what the rules of hearing need to know of a player.
+type voiceStatus struct {
 	player *Player
-	// privateZone is the smallest that the player is in, even if a smaller zone inside it is not private.
+	// privateZone is the smallest private zone that the player is in, even if a smaller zone inside it is not private.
 	privateZone    string
 	onStage, muted bool
 }
 
-func (r *Room) standingOf(p *Player) standing {
-	s := standing{player: p, muted: p.CheckMute() != nil}
+func (r *Room) voiceStatusOf(p *Player) voiceStatus {
+	s := voiceStatus{player: p, muted: p.CheckMute() != nil}
 	if p.Spectator() || len(r.config.ZoneRules) == 0 {
 		return s
 	}
@@ -69,7 +69,7 @@ func (r *Room) standingOf(p *Player) standing {
 }
 
 // usualHearing is the rule before the Hears hook.
-func usualHearing(listener, speaker *standing) Hearing {
+func usualHearing(listener, speaker *voiceStatus) Hearing {
 	switch {
 	case speaker.player.body.hiddenFrom(listener.player):
 		return HearNothing
@@ -102,8 +102,8 @@ type heard struct {
 
 func byDistance(a, b heard) int { return cmp.Compare(a.distance, b.distance) }
 
-// judge reports whether and how a listener hears a speaker. One who is heard only nearby must also be nearer than within.
-func (r *Room) judge(listener, speaker *standing, within float64) (heard, bool) {
+// judgeHearing reports whether and how a listener hears a speaker. One who is heard only nearby must also be nearer than within.
+func (r *Room) judgeHearing(listener, speaker *voiceStatus, within float64) (heard, bool) {
 	l, s := listener.player, speaker.player
 	if l == s || speaker.muted || s.Spectator() {
 		return heard{}, false
@@ -143,9 +143,9 @@ func (p *Player) Audible() []*Player {
 		return nil
 	}
 	var all []heard
-	listener := r.standingOf(p)
+	listener := r.voiceStatusOf(p)
 	for _, other := range r.players {
-		if h, ok := r.judge(&listener, new(r.standingOf(other)), r.earshotEnds()); ok {
+		if h, ok := r.judgeHearing(&listener, new(r.voiceStatusOf(other)), r.earshotEnds()); ok {
 			all = append(all, h)
 		}
 	}

@@ -1,6 +1,7 @@
 package room
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/vicinity-runtime/vicinity/tilemap"
@@ -12,7 +13,7 @@ type Map struct {
 	room   *Room
 	loaded *loadedMap
 	grid   *tilemap.Grid
-	news   wallNews
+	stream wallStream
 }
 
 func newMap(r *Room) *Map {
@@ -21,12 +22,12 @@ func newMap(r *Room) *Map {
 	}
 	loaded := r.config.Map.loaded
 	m := &Map{room: r, loaded: loaded, grid: loaded.Grid.Clone()}
-	m.news = wallNews{grid: loaded.encoded, changed: m.grid.Changed(), version: m.grid.Version()}
+	m.stream = wallStream{grid: loaded.encoded, changed: m.grid.Changed(), version: m.grid.Version()}
 	return m
 }
 
 // Map returns the room's map, or nil if its type has none.
-func (r *Room) Map() *Map { return r.tiles }
+func (r *Room) Map() *Map { return r.tileMap }
 
 // Grid returns the room's walls, to ask about sight, free spots and paths, or to open and close cells. What its SetWall
 // changes is saved with the room, and sent to clients at the end of the tick. Players and walking entities on whom a
@@ -56,12 +57,22 @@ func (m *Map) InSight(from, to Vec) bool { return m.grid.Clear(m.Point(from), m.
 // SetWalls closes or opens each cell whose centre an object covers, as for a gate.
 func (m *Map) SetWalls(object tilemap.Object, wall bool) {
 	layout := m.grid.Layout()
-	first, last, origin := layout.CellAt(object.Min), layout.CellAt(object.Max), layout.Origin
-	for row := max(first.Row, origin.Row); row <= min(last.Row, origin.Row+layout.Rows); row++ {
-		for column := max(first.Column, origin.Column); column <= min(last.Column, origin.Column+layout.Columns); column++ {
-			cell := tilemap.Cell{Column: column, Row: row}
-			if object.Contains(layout.Center(cell)) {
-				m.grid.SetWall(cell, wall)
+	for cell := range cellsUnder(layout, object.Min, object.Max) {
+		if object.Contains(layout.Center(cell)) {
+			m.grid.SetWall(cell, wall)
+		}
+	}
+}
+
+// cellsUnder yields the cells of a grid that a rectangle touches, row by row.
+func cellsUnder(layout tilemap.Layout, low, high tilemap.Point) iter.Seq[tilemap.Cell] {
+	first, last, origin := layout.CellAt(low), layout.CellAt(high), layout.Origin
+	return func(yield func(tilemap.Cell) bool) {
+		for row := max(first.Row, origin.Row); row < min(last.Row+1, origin.Row+layout.Rows); row++ {
+			for column := max(first.Column, origin.Column); column < min(last.Column+1, origin.Column+layout.Columns); column++ {
+				if !yield(tilemap.Cell{Column: column, Row: row}) {
+					return
+				}
 			}
 		}
 	}
@@ -92,7 +103,7 @@ const spawnTries = 32
 
 // spawnIn draws a place in a spawn area where a player fits.
 func (r *Room) spawnIn(name string) Vec {
-	area, m := r.config.Spawn[name], r.tiles
+	area, m := r.config.Spawn[name], r.tileMap
 	if m == nil {
 		return area.random(r.rand)
 	}
@@ -117,10 +128,10 @@ func (r *Room) spawnIn(name string) Vec {
 // standingPlace returns the nearest position to at where a player may be, and whether there is one.
 func (r *Room) standingPlace(at Vec) (Vec, bool) {
 	at, _ = r.confine(at)
-	if !r.config.fits(at) || r.tiles == nil {
+	if !r.config.fits(at) || r.tileMap == nil {
 		return at, r.config.fits(at)
 	}
-	return r.tiles.freeSpot(at, r.config.Map.Body)
+	return r.tileMap.freeSpot(at, r.config.Map.Body)
 }
 
 // inZone reports whether a position is in a zone. One that comes from the map has the shape of its objects.
@@ -128,11 +139,11 @@ func (r *Room) inZone(z zone, at Vec) bool {
 	if !r.ground.contains(z.box, at) {
 		return false
 	}
-	if r.tiles == nil || r.tiles.loaded.zones[z.name] == nil {
+	if r.tileMap == nil || r.tileMap.loaded.zones[z.name] == nil {
 		return true
 	}
 	point := r.ground.point(at)
-	return slices.ContainsFunc(r.tiles.loaded.zones[z.name], func(object tilemap.Object) bool { return object.Contains(point) })
+	return slices.ContainsFunc(r.tileMap.loaded.zones[z.name], func(object tilemap.Object) bool { return object.Contains(point) })
 }
 
 func (g ground) point(v Vec) tilemap.Point {

@@ -28,7 +28,7 @@ type MapConfig struct {
 }
 
 const (
-	usualSearchBudget = 100_000
+	defaultSearchBudget = 100_000
 	// maxBodyCells bounds a body's radius, since each test of a move looks at the cells under it.
 	maxBodyCells = 16
 )
@@ -148,12 +148,9 @@ func allWalls(grid *tilemap.Grid, low, high tilemap.Point) bool {
 	// An area that ends on a cell's edge has no part in the cell beyond.
 	const inset = 1e-6
 	high.X, high.Y = max(low.X, high.X-inset*layout.CellWidth), max(low.Y, high.Y-inset*layout.CellHeight)
-	first, last, origin := layout.CellAt(low), layout.CellAt(high), layout.Origin
-	for row := max(first.Row, origin.Row); row <= min(last.Row, origin.Row+layout.Rows); row++ {
-		for column := max(first.Column, origin.Column); column <= min(last.Column, origin.Column+layout.Columns); column++ {
-			if !grid.Wall(tilemap.Cell{Column: column, Row: row}) {
-				return false
-			}
+	for cell := range cellsUnder(layout, low, high) {
+		if !grid.Wall(cell) {
+			return false
 		}
 	}
 	return true

@@ -1,10 +1,6 @@
 package room
 
-import (
-	"slices"
-
-	"github.com/vicinity-runtime/vicinity/tilemap"
-)
+import "github.com/vicinity-runtime/vicinity/tilemap"
 
 // savedWalls is the cells that game code has changed. Each is saved as what it has become, and not as a
 // difference, so that an open gate stays open in a map that has been edited meanwhile.
@@ -18,25 +14,20 @@ type savedWalls struct {
 
 // savedWalk is what an entity has of a body and a walk. Its route is not in it: that is searched for again.
 type savedWalk struct {
-	Body   *float64 `json:"body,omitempty"`
-	Errand *errand  `json:"errand,omitempty"`
-	// Unreachable and Arrived are its progress. With neither, it is on its way if it has an errand.
+	Body  *float64   `json:"body,omitempty"`
+	Order *walkOrder `json:"errand,omitempty"`
+	// Unreachable and Arrived are its progress. With neither, it is on its way if it has a walkOrder.
 	Unreachable bool `json:"unreachable,omitempty"`
 	Arrived     bool `json:"arrived,omitempty"`
 }
 
-// usesMap reports whether the room has changed cells, bodies or walks, of which format 1 knows nothing.
-func (s *saved) usesMap() bool {
-	return s.Walls != nil || slices.ContainsFunc(s.Entities, func(e savedEntity) bool { return e.Walk != nil })
-}
-
 // saveWalls returns nil if no cell differs from the map's.
 func (r *Room) saveWalls() *savedWalls {
-	if r.tiles == nil {
+	if r.tileMap == nil {
 		return nil
 	}
-	grid, original := r.tiles.grid, r.tiles.loaded.Grid
-	changed := inOneOf(original.Changed(), grid.Changed())
+	grid, original := r.tileMap.grid, r.tileMap.loaded.Grid
+	changed := symmetricDifference(original.Changed(), grid.Changed())
 	if len(changed) == 0 {
 		return nil
 	}
@@ -56,7 +47,7 @@ func (r *Room) restoreWalls(s *savedWalls) {
 	if s == nil {
 		return
 	}
-	m := r.tiles
+	m := r.tileMap
 	if m == nil || m.grid.Layout().CellWidth != s.CellWidth || m.grid.Layout().CellHeight != s.CellHeight {
 		r.log.Warn().Int("cells", len(s.Opened)+len(s.Closed)).
 			Msg("the room's map is gone or has cells of another size, so the cells that it had opened and closed are dropped")
@@ -72,12 +63,12 @@ func (r *Room) restoreWalls(s *savedWalls) {
 
 // saveWalk returns nil if there is nothing to save.
 func (e *Entity) saveWalk() *savedWalk {
-	if e.radius == nil && e.errand == nil && e.progress == tilemap.Arrived {
+	if e.radius == nil && e.walkOrder == nil && e.progress == tilemap.Arrived {
 		return nil
 	}
 	s := &savedWalk{Body: e.radius, Unreachable: e.progress == tilemap.Unreachable}
-	if e.errand != nil {
-		s.Errand, s.Arrived = new(*e.errand), e.progress == tilemap.Arrived
+	if e.walkOrder != nil {
+		s.Order, s.Arrived = new(*e.walkOrder), e.progress == tilemap.Arrived
 	}
 	return s
 }
@@ -86,15 +77,15 @@ func (e *Entity) restoreWalk(s *savedWalk) {
 	if s == nil {
 		return
 	}
-	e.radius, e.errand = s.Body, s.Errand
-	if m := e.room.tiles; m != nil && s.Body != nil {
+	e.radius, e.walkOrder = s.Body, s.Order
+	if m := e.room.tileMap; m != nil && s.Body != nil {
 		e.radius = new(min(*s.Body, largestBody(m.grid.Layout())))
 	}
 	switch {
 	case s.Unreachable:
 		e.progress = tilemap.Unreachable
-	case s.Errand != nil && !s.Arrived:
+	case s.Order != nil && !s.Arrived:
 		e.progress = tilemap.Walking
 	}
-	e.room.anyWalking = e.room.anyWalking || s.Errand != nil
+	e.room.anyWalking = e.room.anyWalking || s.Order != nil
 }

@@ -116,7 +116,8 @@ func (r *Room) relay(p *Player, c *wire.Command) error {
 	m := message{sender: p, command: c.Number}
 	switch c.Target {
 	case wire.ToNearby:
-		if m.near = p.Entity(); m.near == nil {
+		m.near = p.Entity()
+		if m.near == nil {
 			return r.refuse(wire.NotAllowed, "nobody is near a spectator")
 		}
 	case wire.ToZone:
@@ -126,11 +127,13 @@ func (r *Room) relay(p *Player, c *wire.Command) error {
 		if c.Player != "" && c.Player != p.zone {
 			return r.refuse(wire.NotAllowed, "the message is for the zone %.80q, and the player is not in it", c.Player)
 		}
-		if m.zone = p.zone; m.zone == "" {
+		m.zone = p.zone
+		if m.zone == "" {
 			return r.refuse(wire.NotAllowed, "the player is in no zone")
 		}
 	case wire.ToPlayer:
-		if m.to = r.Player(c.Player); m.to == nil {
+		m.to = r.Player(c.Player)
+		if m.to == nil {
 			return r.refuse(wire.PlayerNotFound, "player %.80q is not in the room", c.Player)
 		}
 	case wire.ToRoom:

@@ -130,28 +130,23 @@ func (r *Room) Unfollow(playerIDs ...string) error {
 	return nil
 }
 
-// followAgain takes up what a saved room followed. Follow logs and drops a player whose event no longer has a handler.
-func (r *Room) followAgain(saved map[string]string) {
+// restoreFollowing takes up what a saved room followed. Follow logs and drops a player whose event no longer has a handler.
+func (r *Room) restoreFollowing(saved map[string]string) {
 	for _, id := range slices.Sorted(maps.Keys(saved)) {
 		_ = r.Follow(saved[id], id)
 	}
 }
 
-// instructor is an Environment that reaches players outside the room.
-type instructor interface {
-	Instruct(wire.Instruction, *Message) error
-}
-
+// instruct hands a request about players or channels to the world. m is nil unless it sends a message.
 func (r *Room) instruct(in wire.Instruction, m *Message) error {
-	env, ok := r.env.(instructor)
-	if !ok {
+	if r.world == nil {
 		return r.fault("%s: the room is in no world", in.Kind)
 	}
 	needsHandler := in.Event != "" || in.Kind == wire.InstructFollow
 	if needsHandler && r.rules.events[in.Event] == nil {
 		return r.fault("%s: there is no OnEvent handler %.80q", in.Kind, in.Event)
 	}
-	if err := env.Instruct(in, m); err != nil {
+	if err := r.world.Instruct(in, m); err != nil {
 		return r.fault("%s: %w", in.Kind, err)
 	}
 	return nil

@@ -84,6 +84,7 @@ func listModules(own *rules, builtin []Rules) (modules []*rules, err error) {
 	var first []*rules
 	for _, source := range builtin {
 		module := source.bind()
+		// The commands of a built-in module are actions, so that they take no name from a game.
 		module.actions, module.commands = module.commands, nil
 		if _, marked := module.newState().(playersOnly); marked {
 			module.ticksWhenEmpty = false

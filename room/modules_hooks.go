@@ -1,8 +1,11 @@
 package room
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+)
 
-// chainHooks gives each hook of all the parts one function.
+// chainHooks makes each hook one function that calls that hook of all the parts, which are the modules and then the type.
 // Restore is not among them, since a module that is new to a saved room runs Create instead.
 func (all *rules) chainHooks(parts []*rules) {
 	reversed := slices.Clone(parts)
@@ -51,88 +54,76 @@ func (all *rules) chainHooks(parts []*rules) {
 		}
 	}
 
-	all.disconnect, all.reconnect, all.tick = nil, nil, nil
-	all.move, all.sense, all.transferFailed = nil, nil, nil
-	all.moveOwned, all.hears = nil, nil
-	all.admitZone, all.checkCommand = nil, nil
-	for _, part := range parts {
-		all.admitZone = chainChecks(all.admitZone, part.admitZone)
-		all.checkCommand = chainChecks(all.checkCommand, part.checkCommand)
-		all.disconnect = both(all.disconnect, part.disconnect)
-		all.reconnect = both(all.reconnect, part.reconnect)
-		all.tick = both(all.tick, part.tick)
-		all.move = chainMoves(all.move, part.move)
-		all.moveOwned = chainMoves(all.moveOwned, part.moveOwned)
-		all.hears = chainHearing(all.hears, part.hears)
-		all.sense = bothOfTwo(all.sense, part.sense)
-		all.transferFailed = bothOfTwo(all.transferFailed, part.transferFailed)
+	// The other hooks start as those of the first part, and each further part's are put after them.
+	first := parts[0]
+	all.admitZone, all.checkCommand, all.hears = first.admitZone, first.checkCommand, first.hears
+	all.move, all.moveOwned, all.sense, all.tick = first.move, first.moveOwned, first.sense, first.tick
+	all.disconnect, all.reconnect, all.transferFailed = first.disconnect, first.reconnect, first.transferFailed
+	for _, part := range parts[1:] {
+		all.appendHooks(part)
 	}
 }
 
-// both returns a hook that runs two in turn. Either may be nil.
-func both[A any](first, second func(A)) func(A) {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
-		return first
-	}
-	return func(a A) {
-		first(a)
-		second(a)
-	}
-}
+// appendHooks has some hooks of a part run after those that are there already.
+func (all *rules) appendHooks(next *rules) {
+	earlier := *all
 
-// bothOfTwo is both for hooks of two arguments.
-func bothOfTwo[A, B any](first, second func(A, B)) func(A, B) {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
-		return first
-	}
-	return func(a A, b B) {
-		first(a, b)
-		second(a, b)
-	}
-}
-
-// chainChecks asks the second hook unless the first refuses.
-func chainChecks[A any](first, second func(*Player, A) error) func(*Player, A) error {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
-		return first
-	}
-	return func(p *Player, a A) error {
-		if refusal := first(p, a); refusal != nil {
+	// The first to refuse decides.
+	all.admitZone = chain(earlier.admitZone, next.admitZone, func(p *Player, zone string) error {
+		if refusal := earlier.admitZone(p, zone); refusal != nil {
 			return refusal
 		}
-		return second(p, a)
-	}
+		return next.admitZone(p, zone)
+	})
+	all.checkCommand = chain(earlier.checkCommand, next.checkCommand, func(p *Player, name string, data Data) error {
+		if refusal := earlier.checkCommand(p, name, data); refusal != nil {
+			return refusal
+		}
+		return next.checkCommand(p, name, data)
+	})
+
+	// Each is given what the one before has returned.
+	all.move = chain(earlier.move, next.move, func(p *Player, to Vec) Vec {
+		return next.move(p, earlier.move(p, to))
+	})
+	all.moveOwned = chain(earlier.moveOwned, next.moveOwned, func(e *Entity, to Vec) Vec {
+		return next.moveOwned(e, earlier.moveOwned(e, to))
+	})
+	all.hears = chain(earlier.hears, next.hears, func(listener, speaker *Player, usual Hearing) Hearing {
+		return next.hears(listener, speaker, earlier.hears(listener, speaker, usual))
+	})
+
+	// These just run in turn.
+	all.tick = chain(earlier.tick, next.tick, func(r *Room) {
+		earlier.tick(r)
+		next.tick(r)
+	})
+	all.sense = chain(earlier.sense, next.sense, func(r *Room, event Sensed) {
+		earlier.sense(r, event)
+		next.sense(r, event)
+	})
+	all.disconnect = chain(earlier.disconnect, next.disconnect, func(p *Player) {
+		earlier.disconnect(p)
+		next.disconnect(p)
+	})
+	all.reconnect = chain(earlier.reconnect, next.reconnect, func(p *Player) {
+		earlier.reconnect(p)
+		next.reconnect(p)
+	})
+	all.transferFailed = chain(earlier.transferFailed, next.transferFailed, func(p *Player, err error) {
+		earlier.transferFailed(p, err)
+		next.transferFailed(p, err)
+	})
 }
 
-// chainMoves gives the second hook the position that the first allows.
-func chainMoves[M any](first, second func(M, Vec) Vec) func(M, Vec) Vec {
+// chain returns both, which calls the two hooks, if both are set. Otherwise it returns the one that is set, or nil.
+// So a hook that no part has stays nil, and the room skips the work that would lead up to it.
+func chain[Hook any](first, second, both Hook) Hook {
 	switch {
-	case first == nil:
+	case reflect.ValueOf(first).IsNil():
 		return second
-	case second == nil:
+	case reflect.ValueOf(second).IsNil():
 		return first
 	}
-	return func(mover M, to Vec) Vec { return second(mover, first(mover, to)) }
-}
-
-// chainHearing gives the second hook the rule that the first returns.
-func chainHearing(first, second func(listener, speaker *Player, usual Hearing) Hearing) func(*Player, *Player, Hearing) Hearing {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
-		return first
-	}
-	return func(listener, speaker *Player, usual Hearing) Hearing {
-		return second(listener, speaker, first(listener, speaker, usual))
-	}
+	return both
 }

@@ -29,13 +29,13 @@ func (p *Player) startMoving() {
 func (p *Player) reportsPose() bool { return p.room.rules.input == nil || p.body.id == 0 }
 
 // applyReportedPose skips a pose that is old, or that was made before the server overruled its client.
-// One in another frame than the server expects waits for the command that changes the frame.
+// It also skips one that names another parent than the server expects: only a command changes that.
 func (r *Room) applyReportedPose(p *Player, rep *wire.Report) {
 	if rep.Number <= p.input {
 		return
 	}
 	unheard, stands := p.shiftSince(rep.Corrections)
-	if !stands || EntityID(rep.Parent) != p.frame {
+	if !stands || EntityID(rep.Parent) != p.poseParent {
 		return
 	}
 	p.input = rep.Number
@@ -141,7 +141,7 @@ func (r *Room) limitMove(p *Player, wanted Vec) (to Vec, reason string) {
 		reason = wire.CorrectSpeed
 	}
 	free := p.limitByWalls(e, r.limitByZones(p, allowed), &p.allowance)
-	if free != allowed && r.refusalAt(p, free) != nil {
+	if free != allowed && r.zoneRefusalAt(p, free) != nil {
 		free = e.position // It has slid along a wall into a zone that is closed to it.
 	}
 	if free != allowed {
@@ -213,10 +213,10 @@ func (r *Room) clientTeleport(p *Player, payload wire.Payload) error {
 	if _, reason := r.confine(to); reason != "" || !r.config.fits(to) {
 		return r.refuse(wire.NotAllowed, "position %v is outside bounds", to)
 	}
-	if m := r.tiles; m != nil && !p.Spectator() && !m.grid.Fits(m.Point(to), p.body.Body()) {
+	if m := r.tileMap; m != nil && !p.Spectator() && !m.grid.Fits(m.Point(to), p.body.Body()) {
 		return r.refuse(wire.NotAllowed, "position %v is in a wall", to)
 	}
-	if refusal := r.refusalAt(p, to); refusal != nil {
+	if refusal := r.zoneRefusalAt(p, to); refusal != nil {
 		r.env.Refused(wire.NotAllowed)
 		return refusal
 	}

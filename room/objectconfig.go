@@ -69,14 +69,9 @@ func (cfg Config) validateObjects(c *checker) {
 
 func (cfg Config) validateObject(c *checker, kind string, o *ObjectConfig) {
 	key := func(name string) []string { return []string{"objects", kind, name} }
-	points := func(name string, points ...Vec) {
-		for _, point := range points {
-			c.need(cfg.fits(point), key(name), "must lie within %v of the origin at precision %v", cfg.reach(), cfg.Precision)
-		}
-	}
-	points("at", o.At...)
-	points("seats", o.Seats...)
-	points("path", o.Path...)
+	cfg.validatePoints(c, o.At, key("at")...)
+	cfg.validatePoints(c, o.Seats, key("seats")...)
+	cfg.validatePoints(c, o.Path, key("path")...)
 	within(c, o.Reach, 0, maxLength, key("reach")...)
 	within(c, o.PerPlayer, 0, 1_000_000, key("per_player")...)
 	within(c, o.Max, 0, 1_000_000, key("max")...)
@@ -84,15 +79,13 @@ func (cfg Config) validateObject(c *checker, kind string, o *ObjectConfig) {
 	within(c, o.Speed, 0, maxLength, key("speed")...)
 	within(c, o.Pause, 0, 24*time.Hour, key("pause")...)
 	for _, prop := range o.Props {
-		c.need(wire.ValidName(prop, wire.MaxKey), key("props"), "%q must be 1 to %d printable characters", prop, wire.MaxKey)
+		c.name(prop, key("props")...)
 	}
 	if o.Hold != nil {
-		points("hold", *o.Hold)
+		cfg.validatePoints(c, []Vec{*o.Hold}, key("hold")...)
 	}
-	if deck := o.Deck; deck != nil {
-		points("deck", deck.Min, deck.Max)
-		c.need(deck.Min.X <= deck.Max.X && deck.Min.Y <= deck.Max.Y && deck.Min.Z <= deck.Max.Z, key("deck"), "min must not be above max on any axis")
-		c.need(groundOf(cfg.Plane).area(*deck) > 0, key("deck"), "covers no ground on plane %s; is plane set right?", cfg.Plane)
+	if o.Deck != nil {
+		cfg.validateArea(c, *o.Deck, key("deck")...)
 		c.need(len(o.Seats) == 0, key("seats"), "cannot be set beside deck: riders either sit or walk")
 	}
 	c.need(len(o.Seats) <= maxObjectPoints, key("seats"), "has %d points, and the limit is %d", len(o.Seats), maxObjectPoints)

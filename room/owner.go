@@ -1,8 +1,6 @@
 package room
 
 import (
-	"encoding/json"
-	"maps"
 	"slices"
 	"time"
 
@@ -54,8 +52,9 @@ func (e *Entity) SetOwner(p *Player) error {
 	return nil
 }
 
+// changeOwner takes nil, or a player whom SetOwner allows.
 func (e *Entity) changeOwner(p *Player) {
-	rel := e.related()
+	rel := e.ensureRelations()
 	former := rel.owner
 	rel.owner = p
 	e.newGrant("")
@@ -75,7 +74,7 @@ func (e *Entity) newGrant(reason string) {
 	rel := e.relations
 	rel.grant++
 	rel.lastPose, rel.reason = 0, reason
-	e.tellRelation()
+	e.announceRelation()
 }
 
 // applyOwnedPoses skips a pose that is old, or of an entity that the player no longer owns or that is attached.
@@ -169,18 +168,4 @@ func (e *Entity) spendAsOwned(to Vec) Vec {
 		return to
 	}
 	return e.position.Add(way.Scale(share))
-}
-
-// SetFromClient makes all the changes of a patch that a client has sent, or none. Null deletes a key. The keys that
-// clients may set must stay within limits.client_props_size together. Its error is for the client, and is not logged.
-func (p *Props) SetFromClient(patch map[string]json.RawMessage, allowed []string) error {
-	for _, key := range slices.Sorted(maps.Keys(patch)) {
-		if !slices.Contains(allowed, key) {
-			return p.room.refuse(wire.NotAllowed, "prop %.80q is not one that clients may set here", key)
-		}
-	}
-	if err := p.room.checkClientProps(allowed, p.values, patch); err != nil {
-		return err
-	}
-	return p.apply(patch)
 }

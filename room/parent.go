@@ -9,8 +9,8 @@ import (
 // maxAttachDepth is the longest chain of parents.
 const maxAttachDepth = 8
 
-// attachment is an entity's place among those that ride each other.
-type attachment struct {
+// parentage is an entity's place among those that ride each other.
+type parentage struct {
 	parent *Entity
 	// children are oldest first.
 	children []*Entity
@@ -92,6 +92,7 @@ func (e *Entity) CanAttach(parent *Entity) error {
 	return nil
 }
 
+// levelsBelow returns the length of the longest chain of children under the entity.
 func (e *Entity) levelsBelow() (levels int) {
 	if e.relations != nil {
 		for _, child := range e.relations.children {
@@ -101,9 +102,9 @@ func (e *Entity) levelsBelow() (levels int) {
 	return levels
 }
 
-// changeParent takes nil, or a parent that has been checked. The caller then sets the offset, and sees to the entity's client.
+// changeParent takes nil, or a parent that CanAttach allows. The caller must then set the offset, and correct the entity's client.
 func (e *Entity) changeParent(parent *Entity, walks bool) {
-	r, rel, p := e.room, e.related(), e.player
+	r, rel, p := e.room, e.ensureRelations(), e.player
 	former := rel.parent
 	rel.parent, rel.walks = parent, walks
 	if former == parent {
@@ -113,16 +114,16 @@ func (e *Entity) changeParent(parent *Entity, walks bool) {
 		former.relations.children = without(former.relations.children, e)
 	}
 	if parent != nil {
-		siblings := parent.related().children
+		siblings := parent.ensureRelations().children
 		i, _ := slices.BinarySearchFunc(siblings, e, byAge)
 		parent.relations.children = slices.Insert(siblings, i, e)
 	}
-	e.tellRelation()
+	e.announceRelation()
 	e.unsettle()
 	if p == nil {
 		return
 	}
-	p.frame, r.related.riders = 0, without(r.related.riders, p)
+	p.poseParent, r.related.riders = 0, without(r.related.riders, p)
 	if former != nil {
 		former.applyVisibility(p)
 	}
@@ -152,7 +153,7 @@ func (e *Entity) moveOnParent(offset wire.Placement) {
 	e.followParent()
 }
 
-// afterMove is for an entity with relations, whose pose in the world has been set.
+// afterMove updates the offset and the children of an entity with relations, whose pose in the world has been set.
 func (e *Entity) afterMove() {
 	rel := e.relations
 	if rel.parent != nil {
@@ -174,7 +175,7 @@ func (e *Entity) followParent() {
 	e.setPosition(Vec(world.Position))
 	if p := e.player; p != nil {
 		p.carried = true
-		if p.frame == 0 {
+		if p.poseParent == 0 {
 			e.overrule() // Its client knows of no parent.
 		}
 	}
@@ -183,7 +184,7 @@ func (e *Entity) followParent() {
 	}
 }
 
-// afterTeleport is for an entity with relations. What rides it jumps with it.
+// afterTeleport tells the owner of an entity with relations that it has jumped, and makes its children jump with it.
 func (e *Entity) afterTeleport() {
 	if e.Owner() != nil {
 		e.newGrant(wire.CorrectTeleport)

@@ -42,14 +42,14 @@ type Player struct {
 	link    fullLink
 	epoch   uint64
 	watcher *sync.Watcher
-	// crowd is the link again, if it is sent the crowd.
-	crowd crowdLink
+	// takesCrowd says that the room has a crowd, and that the client knows of crowds.
+	takesCrowd bool
 	// ops are for the next frame.
 	ops    []byte
 	window window
 	// deferred is set while the client is behind. Changes are then noted there, and not in ops.
 	deferred  *deferred
-	wallsTold wallsTold
+	wallsSent wallsSent
 	// waiting are moves and commands that cannot be applied yet, as while a transfer is under way.
 	waiting  wire.Batch
 	lastMove lastMove
@@ -83,7 +83,7 @@ type Player struct {
 	unloaded bool
 	// due is the tick by which a client on its way from another node must attach, or 0.
 	due uint64
-	// record is set in a persistent room, and data is the decoded form of the game's part.
+	// record is set in a persistent room.
 	record *wire.PlayerRecord
 	// data has the decoded sections of the record, by name.
 	data map[string]any

@@ -42,6 +42,20 @@ func (p *Props) Get(key string, into any) bool {
 	return ok && json.Unmarshal(data, into) == nil
 }
 
+// SetFromClient makes all the changes of a patch that a client has sent, or none. Null deletes a key. The keys that
+// clients may set must stay within limits.client_props_size together. Its error is for the client, and is not logged.
+func (p *Props) SetFromClient(patch map[string]json.RawMessage, allowed []string) error {
+	for _, key := range slices.Sorted(maps.Keys(patch)) {
+		if !slices.Contains(allowed, key) {
+			return p.room.refuse(wire.NotAllowed, "prop %.80q is not one that clients may set here", key)
+		}
+	}
+	if err := p.room.checkClientProps(allowed, p.values, patch); err != nil {
+		return err
+	}
+	return p.apply(patch)
+}
+
 func isNull(value json.RawMessage) bool { return value == nil || string(value) == "null" }
 
 func propSize(key string, value json.RawMessage) int {
@@ -86,7 +100,8 @@ func (p *Props) apply(patch map[string]json.RawMessage) error {
 		if p.values == nil {
 			p.values = map[string]json.RawMessage{}
 		}
-		if p.values[key] = value; value == nil {
+		p.values[key] = value
+		if value == nil {
 			delete(p.values, key)
 		}
 		p.touch(key)

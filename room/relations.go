@@ -17,18 +17,18 @@ const settleTime = 250 * time.Millisecond
 // relations is the part of an entity that only one with an owner, a parent, children or a deck has.
 type relations struct {
 	ownership
-	attachment
-	// untold says that the entity is in Room.related.untold.
-	untold bool
+	parentage
+	// unannounced says that the entity is in Room.related.unannounced.
+	unannounced bool
 	// sentOffset is the offset as watchers get it. It goes in snapshots up to the tick settlesAt, which is otherwise 0.
 	sentOffset wire.Pose
 	settlesAt  uint64
 }
 
-// related lists the entities of a room whose relations need attention.
-type related struct {
-	// untold are those whose watchers get a relation operation on this tick.
-	untold []*Entity
+// relatedEntities lists the entities of a room whose relations need attention.
+type relatedEntities struct {
+	// unannounced are those whose watchers get a relation operation on this tick.
+	unannounced []*Entity
 	// unsettled are those whose offsets go in snapshots.
 	unsettled []*Entity
 	// decks are those that players can walk on, and riders are the players whose entities have a parent.
@@ -36,18 +36,19 @@ type related struct {
 	riders []*Player
 }
 
-func (e *Entity) related() *relations {
+// ensureRelations returns the entity's relations, and makes them if it has none yet.
+func (e *Entity) ensureRelations() *relations {
 	if e.relations == nil {
 		e.relations = &relations{}
 	}
 	return e.relations
 }
 
-// tellRelation has watchers told of the entity's owner and parent, at the end of the tick.
-func (e *Entity) tellRelation() {
-	if rel := e.related(); !rel.untold {
-		rel.untold = true
-		e.room.related.untold = append(e.room.related.untold, e)
+// announceRelation has watchers told of the entity's owner and parent, at the end of the tick.
+func (e *Entity) announceRelation() {
+	if rel := e.ensureRelations(); !rel.unannounced {
+		rel.unannounced = true
+		e.room.related.unannounced = append(e.room.related.unannounced, e)
 		e.touch()
 	}
 }
@@ -61,7 +62,7 @@ func (e *Entity) unsettle() {
 	rel.settlesAt = r.tick + r.ticks(settleTime) + uint64(r.stride())
 }
 
-// endRelations is for an entity that is being removed. What rides it stays behind.
+// endRelations frees an entity that is being removed from its owner, its parent and its children, which stay where they are.
 func (e *Entity) endRelations() {
 	if p := e.player; p != nil {
 		for _, owned := range p.Owned() {
@@ -73,7 +74,7 @@ func (e *Entity) endRelations() {
 	}
 	for _, child := range e.Children() {
 		if child.player != nil {
-			child.player.putOff()
+			child.player.forceOff()
 		}
 		child.Detach()
 	}
@@ -86,13 +87,13 @@ func without[T comparable](list []T, item T) []T {
 	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }
 
-// updateRelations runs on each tick, after the hooks.
+// updateRelations runs on each tick, after the hooks. It notes where decks are, and announces the offsets that have settled.
 func (r *Room) updateRelations() {
 	for _, deck := range r.related.decks {
 		deck.relations.trail.add(deck.sample(), int(r.ticks(maxDeckLag)))
 	}
 	for _, p := range r.related.riders {
-		p.checkFrame()
+		p.updatePoseParent()
 	}
 	r.related.unsettled = slices.DeleteFunc(r.related.unsettled, func(e *Entity) bool {
 		if r.tick <= e.relations.settlesAt && !e.removed {
@@ -100,25 +101,25 @@ func (r *Room) updateRelations() {
 			return false
 		}
 		e.relations.settlesAt = 0
-		e.tellRelation()
+		e.announceRelation()
 		return true
 	})
 }
 
 // tidyRelations runs once the tick has been sent.
 func (r *Room) tidyRelations() {
-	for _, e := range r.related.untold {
-		e.relations.untold = false
+	for _, e := range r.related.unannounced {
+		e.relations.unannounced = false
 	}
-	clear(r.related.untold)
-	r.related.untold = r.related.untold[:0]
+	clear(r.related.unannounced)
+	r.related.unannounced = r.related.unannounced[:0]
 }
 
 func (p *Player) takesRelations() bool {
 	return p.link != nil && p.link.Features().Has(wire.FeatureObjects)
 }
 
-// offsetFor names no parent that the player does not see.
+// offsetFor returns the entity's offset as a player is told it, which names no parent that the player does not see.
 func (e *Entity) offsetFor(p *Player) wire.Offset {
 	offset := wire.Offset{Entity: uint64(e.id)}
 	if parent := e.relations.parent; parent != nil && p.sees(parent) {
@@ -144,7 +145,8 @@ func (p *Player) appendRelation(frame []byte, e *Entity) []byte {
 	return wire.AppendOp(frame, &wire.Op{Code: wire.OpRelation, Relation: &op})
 }
 
-// appendRelationsOf follows an entity's enter, or the self operation. Its children may have entered before it.
+// appendRelationsOf comes after an entity's enter, or the self operation. It states the entity's relation, and again
+// those of its children, since they may have entered before it.
 func (p *Player) appendRelationsOf(frame []byte, e *Entity) []byte {
 	rel := e.relations
 	if rel == nil || !p.takesRelations() {
@@ -159,13 +161,13 @@ func (p *Player) appendRelationsOf(frame []byte, e *Entity) []byte {
 	return frame
 }
 
-// appendUntoldRelations writes this tick's changes, and defers those that do not fit.
-func (p *Player) appendUntoldRelations(frame []byte, size int) []byte {
+// appendChangedRelations writes this tick's changes, and defers those that do not fit.
+func (p *Player) appendChangedRelations(frame []byte, size int) []byte {
 	r := p.room
-	if len(r.related.untold) == 0 || !p.takesRelations() {
+	if len(r.related.unannounced) == 0 || !p.takesRelations() {
 		return frame
 	}
-	for _, e := range r.related.untold {
+	for _, e := range r.related.unannounced {
 		switch {
 		case p.deferred == nil && len(frame) < size:
 			frame = p.appendRelation(frame, e)
@@ -200,8 +202,8 @@ func (p *Player) unsettledOffsets() []byte {
 	return offsets
 }
 
-// needs reports whether an entity stays in the player's view at any distance: one that it owns, or rides.
-func (p *Player) needs(e *Entity) bool {
+// ownsOrRides reports whether an entity stays in the player's view at any distance: one that it owns, or rides.
+func (p *Player) ownsOrRides(e *Entity) bool {
 	return e.relations != nil && (e.relations.owner == p || p.body.Parent() == e)
 }
 
@@ -213,8 +215,8 @@ type savedRelations struct {
 	Parent   EntityID       `json:"parent,omitempty"`
 	Offset   wire.Placement `json:"offset,omitzero"`
 	Walks    bool           `json:"walks,omitempty"`
-	// Framed says that the entity's player has been told to report its poses relative to the parent.
-	Framed bool `json:"framed,omitempty"`
+	// RelativePoses says that the entity's player has been told to report its poses relative to the parent.
+	RelativePoses bool `json:"framed,omitempty"`
 }
 
 // saveRelations returns nil if there is nothing to save.
@@ -229,17 +231,17 @@ func (e *Entity) saveRelations() *savedRelations {
 	}
 	if rel.parent != nil {
 		s.Parent, s.Offset, s.Walks = rel.parent.id, rel.offset, rel.walks
-		s.Framed = e.player != nil && e.player.frame != 0
+		s.RelativePoses = e.player != nil && e.player.poseParent != 0
 	}
 	return s
 }
 
-// restoreOwnerAndParent needs every entity and player to be there. A parent that was transient is not, and its children stay where they were.
-func (e *Entity) restoreOwnerAndParent(s *savedRelations) error {
+// restoreRelations restores the owner and the parent, and so needs every entity and player to be there. A parent that was transient is not, and its children stay where they were.
+func (e *Entity) restoreRelations(s *savedRelations) error {
 	if s == nil {
 		return nil
 	}
-	r, rel := e.room, e.related()
+	r, rel := e.room, e.ensureRelations()
 	if owner := r.Player(s.Owner); owner != nil {
 		e.changeOwner(owner)
 	}
@@ -253,8 +255,8 @@ func (e *Entity) restoreOwnerAndParent(s *savedRelations) error {
 	}
 	e.changeParent(parent, s.Walks)
 	e.setOffset(s.Offset)
-	if s.Framed && e.player != nil {
-		e.player.frame = parent.id
+	if s.RelativePoses && e.player != nil {
+		e.player.poseParent = parent.id
 	}
 	return nil
 }

@@ -12,11 +12,7 @@ func (plumbing) Unload(d *Driver, p *Player) {
 	r.receive(p)
 	p.unlink()
 	p.unloaded, p.due = true, 0
-	wasConnected := p.expires == 0
-	p.expires = r.tick + r.ticks(r.config.Reload) + 1
-	if wasConnected && r.rules.disconnect != nil {
-		r.hookFor(p, func() { r.rules.disconnect(p) })
-	}
+	r.holdFor(p, r.config.Reload)
 	r.settle()
 }
 

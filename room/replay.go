@@ -28,7 +28,8 @@ func costOf(op []byte) int { return len(op) + 40 }
 
 func (q *replay) add(op []byte, cause string, tick uint64) {
 	q.entries = append(q.entries, replayEntry{op: op, tick: tick, cause: cause})
-	if q.size += costOf(op); cause != "" {
+	q.size += costOf(op)
+	if cause != "" {
 		if q.caused == nil {
 			q.caused = map[string]int{}
 		}
@@ -73,8 +74,10 @@ func (q *replay) rewind(received uint64) bool {
 
 func (q *replay) drop(n int) {
 	for _, e := range q.entries[:n] {
-		if q.size -= costOf(e.op); e.cause != "" {
-			if q.caused[e.cause] -= costOf(e.op); q.caused[e.cause] == 0 {
+		q.size -= costOf(e.op)
+		if e.cause != "" {
+			q.caused[e.cause] -= costOf(e.op)
+			if q.caused[e.cause] == 0 {
 				delete(q.caused, e.cause)
 			}
 		}

@@ -14,7 +14,8 @@ const maxUnacknowledged = 30 * time.Second
 func (r *Room) commit() (changed []*Entity) {
 	changed, r.changed, r.patched = r.changed, r.spare, false
 	for _, e := range changed {
-		if e.touched, e.changedAt = false, r.tick; e.removed || e.propsTouched {
+		e.touched, e.changedAt = false, r.tick
+		if e.removed || e.propsTouched {
 			r.untidy = append(r.untidy, e)
 		}
 		if e.removed {
@@ -106,8 +107,8 @@ func (r *Room) sendDatagrams(p *Player) {
 		return
 	}
 	r.sendSnapshot(p)
-	if p.crowd != nil {
-		p.watcher.SendCrowd(p.epoch, r.tick, uint32(p.body.index), p.crowd.QueueDatagram)
+	if p.takesCrowd {
+		p.watcher.SendCrowd(p.epoch, r.tick, uint32(p.body.index), p.link.QueueDatagram)
 	}
 }
 
@@ -133,12 +134,14 @@ func (r *Room) sendSnapshot(p *Player) {
 func (r *Room) tidy() {
 	removed := false
 	for _, e := range r.untidy {
-		if e.propsTouched, e.props.patch = false, nil; e.removed {
+		e.propsTouched, e.props.patch = false, nil
+		if e.removed {
 			r.byIndex[e.index], removed = nil, true
 		}
 	}
 	clear(r.untidy)
-	if r.untidy = r.untidy[:0]; removed {
+	r.untidy = r.untidy[:0]
+	if removed {
 		r.entities = slices.DeleteFunc(r.entities, (*Entity).Removed)
 		r.ruled = slices.DeleteFunc(r.ruled, (*Entity).Removed)
 	}

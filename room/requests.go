@@ -15,8 +15,8 @@ type RequestID uint64
 const (
 	// answerTime is how long a deferred request waits for Answer.
 	answerTime = time.Minute
-	// maxDeferred is how many requests of one player may wait.
-	maxDeferred = 256
+	// maxWaitingRequests is how many requests of one player may wait.
+	maxWaitingRequests = 256
 )
 
 // waitingRequest is a deferred request. A live move keeps it, and a checkpoint does not, since the seat ends with the process.
@@ -106,9 +106,9 @@ func (r *Room) answer(id RequestID, reply wire.Payload, err error) {
 	}
 }
 
-func (r *Room) checkDeferred(p *Player) error {
-	if r.requests.byPlayer[p.ID()] >= maxDeferred {
-		return r.refuse(wire.Overloaded, "the player has the limit of %d requests waiting for an answer", maxDeferred)
+func (r *Room) checkWaitingRequests(p *Player) error {
+	if r.requests.byPlayer[p.ID()] >= maxWaitingRequests {
+		return r.refuse(wire.Overloaded, "the player has the limit of %d requests waiting for an answer", maxWaitingRequests)
 	}
 	return nil
 }

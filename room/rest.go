@@ -18,43 +18,44 @@ const (
 	quietSteps = 2
 )
 
-// rest is part of a Room.
+// rest is the part of a Room that decides which steps it may skip.
 type rest struct {
 	// restUntil is the last tick that may be skipped.
 	restUntil uint64
-	// stirred says that something has happened since the last step ended, and quiet counts the steps since one had.
-	stirred bool
-	quiet   uint8
-	// unexpecting says that the room knows of nothing that is due on its next step.
-	unexpecting bool
+	// active says that something has happened since the last step ended, and quiet counts the steps since one had.
+	active bool
+	quiet  uint8
+	// nothingDue says that the room knows of nothing that is due on its next step.
+	nothingDue bool
 }
 
 // playersOnly marks the state of a built-in module whose Tick has nothing to do in a room with no players, so that the room may rest.
 type playersOnly interface{ TicksOnlyForPlayers() }
 
 // wake ends a rest.
-func (r *Room) wake() { r.rest = rest{stirred: true} }
+func (r *Room) wake() { r.rest = rest{active: true} }
 
-// Wake is for whoever is about to use the driver, other than to step it.
+// Wake ends a rest. Call it before any use of the driver other than a step.
 func (plumbing) Wake(d *Driver) { d.r.wake() }
 
-// StepUnlessResting is Driver.Step for a caller who calls Wake.
+// StepUnlessResting is Driver.Step, except that a resting room only counts the tick. Its caller must use Wake.
 func (plumbing) StepUnlessResting(d *Driver) {
 	r := d.r
 	if r.tick < r.restUntil {
 		r.tick++
 		return
 	}
-	unexpecting := r.unexpecting
+	nothingDue := r.nothingDue
 	d.Step()
-	if r.stirred && unexpecting {
+	if r.active && nothingDue {
 		r.log.Warn().Msg("a resting room had work that it did not foresee, which ran up to a second late; this is a bug in Vicinity")
 	}
 	r.planRest()
 }
 
+// planRest runs after each step, and starts a rest once enough steps have been quiet.
 func (r *Room) planRest() {
-	if r.stirred || len(r.byID) > 0 {
+	if r.active || len(r.byID) > 0 {
 		r.rest = rest{}
 		return
 	}
@@ -63,7 +64,7 @@ func (r *Room) planRest() {
 		return
 	}
 	due, latest := r.nextDue(), r.tick+r.ticks(maxRest)
-	r.restUntil, r.unexpecting = min(due, latest)-1, due > latest
+	r.restUntil, r.nothingDue = min(due, latest)-1, due > latest
 }
 
 // nextDue returns a tick that is no later than the first on which a room with no seats has something to do.

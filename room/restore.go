@@ -74,7 +74,7 @@ func restoreFrom(spec Spec, s *saved, moved bool) (*Driver, error) {
 			// everything, and the first tick compares each sensor with the members that it was saved with.
 			r.space.Update()
 		}
-		r.followAgain(s.Following)
+		r.restoreFollowing(s.Following)
 		if err = r.resumeModules(s.Modules, moved); err != nil {
 			return
 		}
@@ -153,7 +153,7 @@ func (r *Room) restore(s *saved) error {
 		}
 	}
 	for i := range s.Entities {
-		if err := r.restoreRelations(&s.Entities[i]); err != nil {
+		if err := r.restoreReferences(&s.Entities[i]); err != nil {
 			return err
 		}
 	}
@@ -224,8 +224,8 @@ func (r *Room) restorePlayer(s *savedPlayer) error {
 	return p.load(s.Record)
 }
 
-// restoreRelations needs every entity and player to be there.
-func (r *Room) restoreRelations(s *savedEntity) error {
+// restoreReferences restores what refers to other entities and to players, and so needs all of them to be there.
+func (r *Room) restoreReferences(s *savedEntity) error {
 	e := r.Entity(s.ID)
 	e.SetVisibility(s.Visibility)
 	for _, p := range r.players {
@@ -243,7 +243,7 @@ func (r *Room) restoreRelations(s *savedEntity) error {
 		}
 		sensor.pin(slices.Clone(sensor.members))
 	}
-	return e.restoreOwnerAndParent(s.Relations)
+	return e.restoreRelations(s.Relations)
 }
 
 func (r *Room) resolve(ref reference) *Entity {
@@ -251,7 +251,8 @@ func (r *Room) resolve(ref reference) *Entity {
 		return e
 	}
 	e := r.tombstone(ref.ID, ref.Kind)
-	if e.position = ref.Position; ref.Player != nil {
+	e.position = ref.Position
+	if ref.Player != nil {
 		e.player = &Player{room: r, status: gone, body: e, arrival: &Applicant{Identity: Identity(*ref.Player)}}
 	}
 	return e

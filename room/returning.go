@@ -34,14 +34,14 @@ func (r *Room) expectBack(p *Player, reason *Error) {
 	r.returning[p.ID()] = formerSeat{Spectator: p.Spectator(), Carried: p.arrival.Carried, Until: r.Now() + returnTime}
 }
 
-// expected returns the players whom the room still expects back, by id.
-func (r *Room) expected() map[string]formerSeat {
+// expectedBack returns the players whom the room still expects back, by id.
+func (r *Room) expectedBack() map[string]formerSeat {
 	maps.DeleteFunc(r.returning, func(_ string, former formerSeat) bool { return r.Now() > former.Until })
 	return r.returning
 }
 
-// recognise marks an applicant whom the room expects back in the same role.
-func (r *Room) recognise(p *Player) {
+// markIfReturning marks an applicant whom the room expects back in the same role.
+func (r *Room) markIfReturning(p *Player) {
 	former, found := r.returning[p.ID()]
 	if found && r.Now() <= former.Until && !p.arrival.Transferred && former.Spectator == p.Spectator() {
 		p.returned, p.arrival.Carried = true, former.Carried

@@ -6,9 +6,9 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// This file is about players who ride. A client with the feature reports its pose relative to its parent, and each
-// pose names that frame. The server changes the frame with a correction. A client changes it without waiting, and
-// sends a command at once: the move ahead of that command says where it has stepped on or off.
+// This file is about players who ride. A client that knows of objects reports its pose relative to its parent, and each
+// pose names that parent. When the server changes the parent, it sends a correction. A client that steps on or off a deck
+// does not wait for the server: it sends a command at once, and the move ahead of that command, its "step", says where it is.
 
 // maxDeckLag is how far back a player may have seen a deck that it steps on or off.
 const maxDeckLag = 2 * time.Second
@@ -17,9 +17,9 @@ const maxDeckLag = 2 * time.Second
 type rider struct {
 	// owned is oldest first.
 	owned []*Entity
-	// frame is the entity that the client's poses must be relative to, or 0 for the world.
-	frame EntityID
-	// step is the latest move, if it was in another frame, until a command has dealt with it.
+	// poseParent is the entity that the client's poses must be relative to, or 0 for the world.
+	poseParent EntityID
+	// step is the latest move, if it named another parent than poseParent, until a command has dealt with it.
 	step *wire.Report
 	// jumpedUntil is the tick by which the player could have walked the way that Board has put it.
 	jumpedUntil uint64
@@ -42,7 +42,7 @@ func (e *Entity) placeOnDeck(offset Vec) Vec {
 		return offset
 	}
 	// The deck has no floor or ceiling. If a player can tilt it, any height on it would be a free way along the ground.
-	if e.steered() != nil {
+	if e.steeredRoot() != nil {
 		height := r.ground.level(Vec{}, offset)
 		offset = r.ground.level(offset, height.Limit(size.Len()))
 	}
@@ -56,9 +56,9 @@ func (e *Entity) toWorld(offset Vec) Vec {
 	return Vec(e.room.quantiser.Compose(e.placement(), wire.Placement{Position: wire.Vec(offset)}).Position)
 }
 
-// steered returns the top of the entity's chain of parents, which may be the entity itself, if players decide
+// steeredRoot returns the top of the entity's chain of parents, which may be the entity itself, if players decide
 // where that is. Otherwise it returns nil.
-func (e *Entity) steered() *Entity {
+func (e *Entity) steeredRoot() *Entity {
 	for e.Parent() != nil {
 		e = e.Parent()
 	}
@@ -70,37 +70,40 @@ func (e *Entity) steered() *Entity {
 	return nil
 }
 
-// listIfDeck is for a new entity.
+// listIfDeck adds a new entity to the room's list of decks, if its kind has one.
 func (e *Entity) listIfDeck() {
 	if e.deck() != nil {
-		e.related()
+		e.ensureRelations()
 		e.room.related.decks = append(e.room.related.decks, e)
 	}
 }
 
 // decks returns the deck of each kind that has one, for a client that can ride.
 func (p *Player) decks() map[string]wire.Box {
+	if !p.takesRelations() {
+		return nil
+	}
 	decks := map[string]wire.Box{}
 	for kind, object := range p.room.config.Objects {
-		if object.Deck != nil && p.takesRelations() {
-			decks[kind] = wire.Box{Min: wire.Vec(object.Deck.Min), Max: wire.Vec(object.Deck.Max)}
+		if object.Deck != nil {
+			decks[kind] = object.Deck.toWire()
 		}
 	}
 	return decks
 }
 
-// noteStep keeps a move that is in another frame than the server expects.
+// noteStep keeps a move that names another parent than the server expects.
 func (p *Player) noteStep(move *wire.Report) {
 	p.step = nil
-	if move.Body == wire.BodyPose && EntityID(move.Parent) != p.frame {
+	if move.Body == wire.BodyPose && EntityID(move.Parent) != p.poseParent {
 		p.step = new(*move)
 	}
 }
 
-// steppedTo returns where the client has put itself in a frame, if the move ahead of the running command says so.
-func (p *Player) steppedTo(frame EntityID) (to wire.Placement, stepped bool) {
+// steppedTo returns where the client has put itself on a parent, or in the world for 0, if the move ahead of the running command says so.
+func (p *Player) steppedTo(parent EntityID) (to wire.Placement, stepped bool) {
 	step := p.step
-	if step == nil || !p.commanding || EntityID(step.Parent) != frame {
+	if step == nil || !p.commanding || EntityID(step.Parent) != parent {
 		return to, false
 	}
 	if !p.room.config.fits(Vec(step.Position)) || !Rotation(step.Rotation).finite() {
@@ -115,7 +118,7 @@ func (p *Player) takeStep() {
 	p.input, p.step = max(p.input, p.step.Number), nil
 }
 
-// refuseStep runs after each command. A client whose change of frame the command has not made good is put back.
+// refuseStep runs after each command. If the command has not accepted the step ahead of it, the client is put back.
 func (p *Player) refuseStep() {
 	if p.step != nil {
 		p.step = nil
@@ -123,35 +126,35 @@ func (p *Player) refuseStep() {
 	}
 }
 
-// checkFrame has a rider report its poses relative to its parent, for as long as its client can.
-func (p *Player) checkFrame() {
+// updatePoseParent has a rider report its poses relative to its parent, for as long as its client can.
+func (p *Player) updatePoseParent() {
 	if p.link == nil {
 		return
 	}
-	var frame EntityID
+	var poseParent EntityID
 	if parent := p.body.Parent(); p.takesRelations() && p.reportsPose() && !parent.hiddenFrom(p) {
-		frame = parent.id
+		poseParent = parent.id
 	}
-	if frame != p.frame {
-		p.frame = frame
+	if poseParent != p.poseParent {
+		p.poseParent = poseParent
 		p.body.overrule()
 	}
 }
 
-// appendRiding follows the player's self state, in a first frame or a correction.
+// appendRiding states what the player rides. It comes after the self state, in a first frame or a correction.
 func (p *Player) appendRiding(frame []byte) []byte {
-	if p.frame == 0 || !p.takesRelations() {
+	if p.poseParent == 0 || !p.takesRelations() {
 		return frame
 	}
 	rel := p.body.relations
-	return wire.AppendOp(frame, &wire.Op{Code: wire.OpRiding, Riding: &wire.Riding{Parent: uint64(p.frame), Walks: rel.walks, Placement: rel.offset}})
+	return wire.AppendOp(frame, &wire.Op{Code: wire.OpRiding, Riding: &wire.Riding{Parent: uint64(p.poseParent), Walks: rel.walks, Placement: rel.offset}})
 }
 
 // applyRiderPose takes a finite pose of a player who has a parent.
 func (r *Room) applyRiderPose(p *Player, rep *wire.Report) {
 	e, rel := p.body, p.body.relations
 	wanted := wire.Placement{Position: rep.Position, Rotation: rep.Rotation}
-	if p.frame == 0 {
+	if p.poseParent == 0 {
 		wanted = r.quantiser.Relative(rel.parent.placement(), wanted)
 	}
 	to, reason := p.limitOnDeck(Vec(wanted.Position))

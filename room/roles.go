@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
 // maxNamedRules is how many entries each of room_props, messages, claim_props and saved_props may have.
@@ -16,7 +14,7 @@ func (cfg Config) validateRoles(c *checker) {
 	names := func(key string, names []string) {
 		c.need(len(names) <= maxNamedRules, []string{key}, "has %d entries, and the limit is %d", len(names), maxNamedRules)
 		for _, name := range names {
-			c.need(wire.ValidName(name, wire.MaxKey), []string{key}, "%q must be 1 to %d printable characters", name, wire.MaxKey)
+			c.name(name, key)
 		}
 	}
 	rules := func(key string, byName map[string]Who) {

@@ -33,8 +33,10 @@ type Room struct {
 	ground       ground
 	quantiser    wire.Quantiser
 	rules        *rules
-	env          Environment
 	log          zerolog.Logger
+	env          Environment
+	// world is env again, or nil if the room is in no world.
+	world worldEnvironment
 
 	modules []module
 	// absentModules is the saved state of modules that the type no longer has.
@@ -87,7 +89,7 @@ type Room struct {
 	spare      []*Entity // last tick's changed, for reuse
 	untidy     []*Entity // those of changed that are removed or have a patch
 	ruled      []*Entity // those seen everywhere, or with a rule for some player
-	related    related
+	related    relatedEntities
 
 	sensors []sensorUse // by aoi handle
 	sensed  []sensorEvent
@@ -104,8 +106,8 @@ type Room struct {
 	// inMoveHook keeps a push by that hook from calling it again.
 	inMoveHook bool
 	zones      []zone
-	// tiles is the map, or nil. anyWalking is false only if no entity has an errand.
-	tiles      *Map
+	// tileMap is the map, or nil. anyWalking is false only if no entity has a walkOrder.
+	tileMap    *Map
 	anyWalking bool
 
 	// cause is the player whose command, move, coming or going the running hook handles.
@@ -156,7 +158,16 @@ func (r *Room) Now() time.Duration {
 	return r.timeShift + time.Duration(r.tick/rate)*time.Second + time.Duration(r.tick%rate)*time.Second/time.Duration(rate)
 }
 
-// ticks rounds up.
+// Time returns the server's clock, which a page has as room.time, in milliseconds since 1970. Unlike Now, it
+// runs on while the room is closed or being moved, so it can say when a video started.
+func (r *Room) Time() time.Time {
+	if env, ok := r.env.(clock); ok {
+		return env.Now()
+	}
+	return time.Now()
+}
+
+// ticks returns how many ticks a duration takes, rounded up.
 func (r *Room) ticks(d time.Duration) uint64 {
 	return uint64((d*time.Duration(r.tickRate) + time.Second - 1) / time.Second)
 }
@@ -240,6 +251,15 @@ func (r *Room) SetPrivate(private bool) { r.private, r.stale = private, true }
 
 // Close closes the room once the running hook has returned. Players are given the reason.
 func (r *Room) Close(reason string) { r.closeWith(&Error{Code: wire.RoomClosed, Message: reason}) }
+
+// Discard is Close for a room that is over for good. Its players keep their records, its
+// own saved state is deleted, and the next room with its id is made afresh by Create.
+func (r *Room) Discard(reason string) {
+	if r.world != nil {
+		r.world.Discard()
+	}
+	r.Close(reason)
+}
 
 func (r *Room) closeWith(reason *Error) {
 	if r.closing == nil {

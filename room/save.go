@@ -35,7 +35,8 @@ func (plumbing) Copy(d *Driver) (encode func() ([]byte, error), err error) {
 	r.settle()
 	var s *saved
 	r.hook(func() { s, err = r.snapshot(true) })
-	if r.settle(); r.closed {
+	r.settle()
+	if r.closed {
 		return nil, r.closing
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (r *Room) snapshot(moving bool) (s *saved, err error) {
 		Version: r.rules.version, Type: r.typeName, Tick: r.tick, Now: r.Now(), Rand: sure(r.seed.MarshalBinary()),
 		Props: maps.Clone(r.props.values), Metadata: maps.Clone(r.metadata.values),
 		Permanent: r.permanent, Private: r.private, Locked: r.locked, EmptySince: r.emptySince,
-		LastEntity: r.lastEntity, LastTimer: r.timers.last, Returning: maps.Clone(r.expected()),
+		LastEntity: r.lastEntity, LastTimer: r.timers.last, Returning: maps.Clone(r.expectedBack()),
 		Events: slices.Clone(r.events), Awaiting: slices.Clone(r.awaiting), Departed: slices.Clone(r.departed),
 		Following: maps.Clone(r.following), Calls: slices.Clone(r.calls), LastRequest: r.requests.last,
 		Timers: slices.SortedFunc(slices.Values(r.timers.queue), func(a, b *timer) int { return cmp.Compare(a.ID, b.ID) }),
@@ -151,11 +152,10 @@ func (p *Player) save() savedPlayer {
 	s := savedPlayer{
 		Arrival: *p.arrival, Entity: p.body.id, Input: p.input, Corrections: p.corrected, Acked: p.acked, Seen: p.seen,
 		Commands: p.commands, CommandQuota: p.commandQuota, ByteQuota: p.byteQuota,
-		Expires: p.expires, Returned: p.returned, Received: p.replay.dropped,
+		Expires: p.expires, Returned: p.returned, Unloaded: p.unloaded, Received: p.replay.dropped,
 		Allowance: quota{Used: -p.allowance, Tick: p.earnedTick}, ClimbAllowance: p.climbAllowance,
 		EarnedAt: p.earnedAt, KeptUntil: p.keptUntil, Shifts: slices.Clone(p.shifts),
 	}
-	s.Unloaded = p.unloaded
 	if p.Spectator() {
 		s.Camera = p.body.position
 	}

@@ -12,18 +12,15 @@ const savedFormat = 2
 
 // format is the oldest that can hold the room, so that the first release can take any room that uses nothing new.
 func (s *saved) format() int {
-	format := 1
-	if len(s.Modules) > 0 || len(s.Calls) > 0 || len(s.Requests) > 0 || len(s.Following) > 0 {
-		format = 2
-	}
-	if s.usesMap() {
-		format = 2
+	if len(s.Modules) > 0 || len(s.Calls) > 0 || len(s.Requests) > 0 || len(s.Following) > 0 || s.Walls != nil {
+		return 2
 	}
 	for i := range s.Entities {
-		if s.Entities[i].Appearance != nil || s.Entities[i].Relations != nil {
-			format = 2
+		if e := &s.Entities[i]; e.Walk != nil || e.Appearance != nil || e.Relations != nil {
+			return 2
 		}
 	}
+	format := 1
 	for _, record := range s.Departed {
 		format = max(format, record.Format())
 	}

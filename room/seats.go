@@ -36,7 +36,7 @@ func (d *Driver) Reserve(a Applicant) (*Player, error) {
 	r := d.r
 	defer r.settle()
 	p := &Player{room: r, arrival: &a}
-	r.recognise(p)
+	r.markIfReturning(p)
 	if err := r.admit(p); err != nil {
 		return nil, AsError(err)
 	}
@@ -135,7 +135,8 @@ func (d *Driver) Seat(p *Player, o Occupant) error {
 }
 
 func (r *Room) seat(p *Player, body *Entity) {
-	p.status, p.body, body.player, body.owner = seated, body, p, wire.Player{ID: p.ID(), Name: p.Name()}
+	p.status, p.body = seated, body
+	body.player, body.playerInfo = p, wire.Player{ID: p.ID(), Name: p.Name()}
 	p.view = sure(r.space.AddSensor(body.index, r.config.View.sight()))
 	r.sensors = put(r.sensors, int(p.view), sensorUse{})
 	r.players = append(r.players, p)
@@ -182,7 +183,8 @@ func (d *Driver) Leave(p *Player, reason *Error) {
 		r.unlist(p)
 	case seated:
 		r.receive(p)
-		if p.evict(reason); r.closed {
+		p.evict(reason)
+		if r.closed {
 			// The room was abandoned, and only its client can still be told.
 			r.sayLeft(p, reason)
 		}
@@ -229,7 +231,8 @@ func (r *Room) leave(p *Player, reason *Error) {
 		// A room may send its players on and close at once.
 		reason = problem(wire.Moved, "the player went to another room")
 	}
-	if p.leaving = reason; r.rules.leave != nil {
+	p.leaving = reason
+	if r.rules.leave != nil {
 		r.departing = p
 		r.guardFor(p, func() { r.rules.leave(p, reason.Code) })
 		r.departing = nil

@@ -9,8 +9,8 @@ import (
 // only read: Room.send may change nothing but its player and its sender.
 
 const (
-	// minSharedPlayers is the fewest players whose sending takes much longer than waking another core does.
-	minSharedPlayers = 512
+	// minParallelPlayers is the fewest players whose sending takes much longer than waking another core does.
+	minParallelPlayers = 512
 	// A part has at least playersPerPart, and there are at most maxParts. Several for each core even out their work.
 	playersPerPart = 128
 	maxParts       = 64
@@ -30,7 +30,7 @@ type sender struct {
 
 // sendAll gives every player its frame, snapshot and crowd. Each gets the same bytes however the work is spread.
 func (r *Room) sendAll(changed []*Entity) {
-	if r.parallel == nil || len(r.players) < minSharedPlayers {
+	if r.parallel == nil || len(r.players) < minParallelPlayers {
 		r.encodedAhead = false
 		r.sendTo(r.players, &r.sender)
 		r.sendLater(&r.sender)
@@ -70,7 +70,7 @@ func (r *Room) sendTo(players []*Player, s *sender) {
 	}
 }
 
-// sendLater runs on the room's own goroutine.
+// sendLater deals with the players whom a sender has put aside. It runs on the room's own goroutine.
 func (r *Room) sendLater(s *sender) {
 	for _, p := range s.later {
 		if !p.fresh {

@@ -124,7 +124,8 @@ func (s *sensor) note(e *Entity, entered bool) {
 	default:
 		s.members = slices.Delete(s.members, i, i+1)
 		if i := slices.Index(s.pinned, e); i >= 0 {
-			if s.pinned = slices.Delete(s.pinned, i, i+1); !e.removed {
+			s.pinned = slices.Delete(s.pinned, i, i+1)
+			if !e.removed {
 				must(r.space.ClearOverride(s.id, e.index))
 			}
 		}

@@ -105,12 +105,6 @@ type Data struct{ payload wire.Payload }
 // Decode fills in a value as json.Unmarshal does, or a *[]byte from raw bytes. Nothing leaves it unchanged.
 func (d Data) Decode(into any) error { return d.payload.Decode(into) }
 
-// clientCommand is what the CheckCommand hook is asked about.
-type clientCommand struct {
-	name string
-	data Data
-}
-
 // rules is a Type without its type parameter. A hook that the game left out is nil.
 type rules struct {
 	handlers
@@ -123,7 +117,7 @@ type rules struct {
 	move                        func(*Player, Vec) Vec
 	moveOwned                   func(*Entity, Vec) Vec
 	admitZone                   func(*Player, string) error
-	checkCommand                func(*Player, clientCommand) error
+	checkCommand                func(p *Player, name string, data Data) error
 	sense                       func(*Room, Sensed)
 	hears                       func(listener, speaker *Player, usual Hearing) Hearing
 	transferFailed              func(*Player, error)
@@ -173,8 +167,8 @@ func (t *Type[S]) bind() *rules {
 		admitZone: when(t.AdmitZone != nil, func(p *Player, zone string) error {
 			return verdict(t.AdmitZone(t.State(p.room), p.room, p, zone))
 		}),
-		checkCommand: when(t.CheckCommand != nil, func(p *Player, c clientCommand) error {
-			return verdict(t.CheckCommand(t.State(p.room), p.room, p, c.name, c.data))
+		checkCommand: when(t.CheckCommand != nil, func(p *Player, name string, data Data) error {
+			return verdict(t.CheckCommand(t.State(p.room), p.room, p, name, data))
 		}),
 		tick:  forRoom(t.Tick),
 		close: forRoom(t.Close),
@@ -187,6 +181,7 @@ func (t *Type[S]) bind() *rules {
 	}
 }
 
+// when returns the hook if set is true, and otherwise nil.
 func when[F any](set bool, hook F) (bound F) {
 	if set {
 		return hook

@@ -58,7 +58,8 @@ func (e *Entity) seenEverywhere() bool {
 	return e.visibility == Everywhere || e.visibility == Normal && (e.spotlight || e.landmark)
 }
 
-// showIfLandmark is for an entity that is new or restored. The rule is not saved, so a change to the config holds for both.
+// showIfLandmark has a new or restored entity seen from everywhere, if the config says so of its kind.
+// That is not saved, so a change to the config also holds for entities that exist.
 func (e *Entity) showIfLandmark() {
 	if e.room.config.Objects[e.kind].Everywhere {
 		e.landmark = true
@@ -81,7 +82,8 @@ func (e *Entity) SetVisibilityFor(p *Player, v Visibility) {
 	if e.visibilityFor == nil {
 		e.visibilityFor = map[*Player]Visibility{}
 	}
-	if e.visibilityFor[p] = v; v == Normal {
+	e.visibilityFor[p] = v
+	if v == Normal {
 		delete(e.visibilityFor, p)
 	}
 	e.listIfRuled()
@@ -109,7 +111,7 @@ func (e *Entity) applyVisibility(p *Player) {
 	if !own && e.seenEverywhere() {
 		v = Everywhere
 	}
-	if p.needs(e) && !e.hiddenFrom(p) {
+	if p.ownsOrRides(e) && !e.hiddenFrom(p) {
 		v = Everywhere
 	}
 	switch space := e.room.space; v {

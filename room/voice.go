@@ -21,15 +21,9 @@ const (
 	conversationTime = 30 * time.Second
 )
 
-// voiceLink is a Link whose client may open a voice connection.
-type voiceLink interface {
-	// Voice returns nil unless one is open.
-	Voice() earshot.Voice
-}
-
 // voice is the part of a player who has a voice connection.
 type voice struct {
-	standing
+	voiceStatus
 	conn     earshot.Voice
 	speaking bool
 	// talkingUntil is the tick on which the player no longer counts as part of a conversation.
@@ -42,9 +36,9 @@ func (v *voice) includes(speaker *Player) bool {
 	return v != nil && slices.ContainsFunc(v.heard, func(h heard) bool { return h.player == speaker })
 }
 
-// voices is the scratch space of a room's tick.
+// voices holds the slices that updateVoices reuses from tick to tick.
 type voices struct {
-	// all have a connection, and those of began have begun to speak on this tick.
+	// all is everyone with a voice connection, and began is those who have begun to speak on this tick.
 	all, began, candidates     []*voice
 	nearest, speaking, pausing []heard
 	sources                    []earshot.Source
@@ -73,9 +67,9 @@ func (r *Room) updateVoices() {
 	for i, listener := range vs.all {
 		candidates := vs.all
 		if (r.tick+uint64(i))%turns != 0 {
-			candidates = vs.recentOf(listener)
+			candidates = vs.recentSpeakers(listener)
 		}
-		r.choose(listener, candidates)
+		r.chooseSpeakers(listener, candidates)
 		vs.sources = vs.sources[:0]
 		for _, h := range listener.heard {
 			vs.sources = append(vs.sources, earshot.Source{Voice: h.player.voice.conn, Distance: h.distance, Placed: h.placed})
@@ -93,8 +87,8 @@ func (r *Room) gatherVoices() {
 	vs.all, vs.began = vs.all[:0], vs.began[:0]
 	for _, p := range r.players {
 		var conn earshot.Voice
-		if link, ok := p.link.(voiceLink); ok {
-			conn = link.Voice()
+		if p.link != nil {
+			conn = p.link.Voice()
 		}
 		if p.voice != nil && p.voice.conn != conn {
 			p.dropVoice()
@@ -112,13 +106,13 @@ func (r *Room) gatherVoices() {
 		if speaking {
 			v.talkingUntil = r.tick + r.ticks(conversationTime)
 		}
-		v.standing, v.speaking = r.standingOf(p), speaking
+		v.voiceStatus, v.speaking = r.voiceStatusOf(p), speaking
 		vs.all = append(vs.all, v)
 	}
 }
 
-// recentOf returns those whom a listener heard on the last tick, and those who have begun to speak.
-func (vs *voices) recentOf(listener *voice) []*voice {
+// recentSpeakers returns those whom a listener heard on the last tick, and those who have begun to speak.
+func (vs *voices) recentSpeakers(listener *voice) []*voice {
 	vs.candidates = vs.candidates[:0]
 	for _, h := range listener.heard {
 		if h.player.voice != nil {
@@ -133,9 +127,9 @@ func (vs *voices) recentOf(listener *voice) []*voice {
 	return vs.candidates
 }
 
-// choose lets a listener hear the nearest who are speaking. There are more of those than slots, so that the forwarder can keep a speaker
+// chooseSpeakers lets a listener hear the nearest who are speaking. There are more of those than slots, so that the forwarder can keep a speaker
 // who is only a little farther than another. It adds the nearest who have paused, and the nearest of all, whose first syllable is then not lost.
-func (r *Room) choose(listener *voice, candidates []*voice) {
+func (r *Room) chooseSpeakers(listener *voice, candidates []*voice) {
 	vs := &r.voices
 	nearest, speaking, pausing := vs.nearest[:0], vs.speaking[:0], vs.pausing[:0]
 	limit := 2 * r.config.Voice.slots()
@@ -145,7 +139,7 @@ func (r *Room) choose(listener *voice, candidates []*voice) {
 		if len(nearest) == earshot.MaxAudible && !talking {
 			within = nearest[len(nearest)-1].distance
 		}
-		h, ok := r.judge(&listener.standing, &speaker.standing, within)
+		h, ok := r.judgeHearing(&listener.voiceStatus, &speaker.voiceStatus, within)
 		if !ok {
 			continue
 		}

@@ -31,6 +31,8 @@ func (*caller) Features() wire.Features                 { return wire.AllFeature
 func (*caller) Now() time.Time                          { return time.Time{} }
 func (*caller) Unsent() int                             { return 0 }
 func (*caller) LeastWindow() int                        { return math.MaxInt32 }
+func (*caller) QueueDatagram([]byte)                    {}
+func (*caller) Blocklist() *wire.Blocklist              { return nil }
 func (c *caller) Voice() earshot.Voice                  { return c }
 func (c *caller) Speaking() bool                        { return c.speaking }
 func (c *caller) Withdraw()                             { c.withdrawn = true }

@@ -6,8 +6,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
 
-// errand is where an entity has been told to walk.
-type errand struct {
+// walkOrder is where an entity has been told to walk.
+type walkOrder struct {
 	// Goal is the place, or where the target last was.
 	Goal Vec `json:"goal,omitzero"`
 	// Target is the entity to follow, or 0, and Distance how near to come.
@@ -17,11 +17,11 @@ type errand struct {
 
 // walking is the part of an entity that WalkTo and Follow use.
 type walking struct {
-	// errand is nil while there is none. target is the entity that it names, once that has been looked up.
-	errand   *errand
-	target   *Entity
-	progress tilemap.Progress
-	// walker outlasts an errand, so that an entity never has more than one place in the line for routes.
+	// walkOrder is nil while there is none. target is the entity that it names, once that has been looked up.
+	walkOrder *walkOrder
+	target    *Entity
+	progress  tilemap.Progress
+	// walker outlasts a walkOrder, so that an entity never has more than one place in the line for routes.
 	walker *tilemap.Walker
 }
 
@@ -33,7 +33,7 @@ func (e *Entity) WalkTo(goal Vec) (reachable bool) {
 		_ = e.room.badPosition("WalkTo", goal)
 		return false
 	}
-	return e.setOut(errand{Goal: goal}, nil)
+	return e.startWalk(walkOrder{Goal: goal}, nil)
 }
 
 // Follow is WalkTo for a goal that moves. The entity stands while the target is within a distance and in sight, and
@@ -46,7 +46,7 @@ func (e *Entity) Follow(target *Entity, distance float64) (reachable bool) {
 	case !(distance >= 0 && distance <= maxLength):
 		_ = e.room.fault("Follow: distance %v must be from 0 to %v", distance, maxLength)
 	default:
-		return e.setOut(errand{Goal: target.position, Target: target.id, Distance: distance}, target)
+		return e.startWalk(walkOrder{Goal: target.position, Target: target.id, Distance: distance}, target)
 	}
 	return false
 }
@@ -57,25 +57,25 @@ func (e *Entity) StopWalking() { e.endWalk(tilemap.Arrived) }
 // Progress says how its latest WalkTo or Follow stands. It is Arrived before the first, and after StopWalking.
 func (e *Entity) Progress() tilemap.Progress { return e.progress }
 
-func (e *Entity) setOut(next errand, target *Entity) (reachable bool) {
+func (e *Entity) startWalk(next walkOrder, target *Entity) (reachable bool) {
 	if e.removed {
 		return false
 	}
 	g := e.room.ground
-	if e.errand != nil && *e.errand == next {
+	if e.walkOrder != nil && *e.walkOrder == next {
 		return e.progress != tilemap.Unreachable
 	}
 	// The route so far is still of use if the goal has moved only a little.
-	if e.errand == nil || g.distance(e.errand.Goal, next.Goal) > g.distance(e.position, next.Goal)/4 {
+	if e.walkOrder == nil || g.distance(e.walkOrder.Goal, next.Goal) > g.distance(e.position, next.Goal)/4 {
 		e.StopWalking()
 	}
-	e.errand, e.target, e.room.anyWalking = &next, target, true
+	e.walkOrder, e.target, e.room.anyWalking = &next, target, true
 	e.walk(0)
 	return e.progress != tilemap.Unreachable
 }
 
 func (e *Entity) endWalk(outcome tilemap.Progress) {
-	e.errand, e.target, e.progress = nil, nil, outcome
+	e.walkOrder, e.target, e.progress = nil, nil, outcome
 	if e.walker != nil {
 		e.walker.Stop()
 	}
@@ -88,36 +88,36 @@ func (r *Room) runWalks() {
 	}
 	r.anyWalking = false
 	for _, e := range r.entities {
-		if e.errand != nil && !e.removed {
+		if e.walkOrder != nil && !e.removed {
 			r.anyWalking = true
 			e.walk(cmp.Or(e.maxSpeed*r.Dt(), maxLength))
 		}
 	}
-	if r.tiles != nil {
-		r.tiles.grid.Plan(cmp.Or(r.config.Map.SearchBudget, usualSearchBudget))
+	if r.tileMap != nil {
+		r.tileMap.grid.Plan(cmp.Or(r.config.Map.SearchBudget, defaultSearchBudget))
 	}
 }
 
-// walk takes the entity up to a distance further on its errand.
+// walk takes the entity up to a distance further on its walk.
 func (e *Entity) walk(distance float64) {
-	r, errand := e.room, e.errand
-	following := errand.Target != 0
+	r, order := e.room, e.walkOrder
+	following := order.Target != 0
 	if following {
 		if e.target == nil {
-			e.target = r.Entity(errand.Target)
+			e.target = r.Entity(order.Target)
 		}
 		if e.target == nil || e.target.removed {
 			e.endWalk(tilemap.Unreachable)
 			return
 		}
-		errand.Goal = e.target.position
-		near := r.ground.distance(e.position, errand.Goal) <= errand.Distance
-		if near && (r.tiles == nil || r.tiles.InSight(e.position, errand.Goal)) {
+		order.Goal = e.target.position
+		near := r.ground.distance(e.position, order.Goal) <= order.Distance
+		if near && (r.tileMap == nil || r.tileMap.InSight(e.position, order.Goal)) {
 			e.progress = tilemap.Arrived
 			return
 		}
 	}
-	to, progress := e.stepToward(r.ground.level(errand.Goal, e.position), distance)
+	to, progress := e.stepToward(r.ground.level(order.Goal, e.position), distance)
 	e.Face(to.Sub(e.position))
 	_ = e.MoveTo(to)
 	e.progress = progress
@@ -127,7 +127,7 @@ func (e *Entity) walk(distance float64) {
 }
 
 func (e *Entity) stepToward(goal Vec, distance float64) (Vec, tilemap.Progress) {
-	m := e.room.tiles
+	m := e.room.tileMap
 	if m == nil {
 		if way := goal.Sub(e.position); way.Len() > distance {
 			return e.position.Add(way.Limit(distance)), tilemap.Walking

@@ -9,7 +9,7 @@ func (e *Entity) Body() float64 {
 	switch {
 	case e.radius != nil:
 		return *e.radius
-	case e.room.tiles != nil:
+	case e.room.tileMap != nil:
 		return e.room.config.Map.Body
 	}
 	return 0
@@ -19,8 +19,8 @@ func (e *Entity) Body() float64 {
 // config's, which its client knows. Searches are quickest while a room's bodies are of few sizes.
 func (e *Entity) SetBody(radius float64) error {
 	r, most := e.room, float64(maxLength)
-	if r.tiles != nil {
-		most = largestBody(r.tiles.grid.Layout())
+	if r.tileMap != nil {
+		most = largestBody(r.tileMap.grid.Layout())
 	}
 	switch {
 	case e.player != nil:
@@ -40,12 +40,12 @@ func (e *Entity) Slide(by Vec) error {
 	if !by.finite() {
 		return e.room.fault("Slide: %v is not finite", by)
 	}
-	return e.MoveTo(e.slid(by))
+	return e.MoveTo(e.slideEnd(by))
 }
 
-// slid returns where an offset takes the entity. One whose centre is in a wall comes out of that instead.
-func (e *Entity) slid(by Vec) Vec {
-	m, to := e.room.tiles, e.position.Add(by)
+// slideEnd returns where an offset takes the entity. One whose centre is in a wall comes out of that instead.
+func (e *Entity) slideEnd(by Vec) Vec {
+	m, to := e.room.tileMap, e.position.Add(by)
 	if m == nil || e.id == 0 {
 		return to
 	}
@@ -60,7 +60,7 @@ func (e *Entity) slid(by Vec) Vec {
 // stopAtWalls returns where a straight move towards a position ends, which is that very position if no wall is met.
 func (e *Entity) stopAtWalls(to Vec) Vec {
 	by := to.Sub(e.position)
-	if end := e.slid(by); end != e.position.Add(by) {
+	if end := e.slideEnd(by); end != e.position.Add(by) {
 		return end
 	}
 	return to
@@ -68,14 +68,14 @@ func (e *Entity) stopAtWalls(to Vec) Vec {
 
 // leaveWall moves an entity that does not fit where it is to the nearest spot where it does.
 func (e *Entity) leaveWall() {
-	spot, _ := e.room.tiles.freeSpot(e.position, e.Body())
+	spot, _ := e.room.tileMap.freeSpot(e.position, e.Body())
 	_ = e.MoveTo(spot)
 }
 
 // limitByWalls returns where a reported move ends, of the player's own entity or of one that it owns. The allowance
 // has paid for its straight length.
 func (p *Player) limitByWalls(e *Entity, to Vec, allowance *float64) Vec {
-	m := p.room.tiles
+	m := p.room.tileMap
 	if m == nil {
 		return to
 	}
@@ -92,7 +92,7 @@ func (p *Player) limitByWalls(e *Entity, to Vec, allowance *float64) Vec {
 // A search that finds nothing is by far the dearest. So a player may have one search for each tick, of which
 // two seconds' worth may be saved up, and one that fails counts for half a second.
 func (p *Player) spendOnDetour(e *Entity, start, end tilemap.Point, allowance *float64) bool {
-	r, m := p.room, p.room.tiles
+	r, m := p.room, p.room.tileMap
 	second := uint64(r.tickRate)
 	if p.searchedUntil > r.tick+2*second {
 		return false

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// usualLeastWindow takes a quarter of a second at 1 Mbit/s.
-	usualLeastWindow = 32 << 10
+	// defaultLeastWindow takes a quarter of a second at 1 Mbit/s.
+	defaultLeastWindow = 32 << 10
 	// queueTime is about how long frames wait in the network on a link that is full.
 	queueTime = 200 * time.Millisecond
 )
@@ -18,9 +18,9 @@ const (
 // has acknowledged in the last two round trips and queueTime, so it doubles until the link is full, and then
 // follows the link's speed. Since it goes by the client's acks, no buffer of a proxy can hide a slow link.
 type window struct {
-	// flying are the unacknowledged frames, oldest first, and bytes their sum.
-	flying []sentFrame
-	bytes  int
+	// inFlight are the unacknowledged frames, oldest first, and bytes their sum.
+	inFlight []sentFrame
+	bytes    int
 	// delivered sums the bytes acknowledged, each fading with its age as of deliveredAt.
 	delivered   float64
 	deliveredAt uint64
@@ -37,7 +37,7 @@ type sentFrame struct {
 
 func (r *Room) newWindow(least int) window {
 	most := r.limits.Backlog / 4
-	return window{least: cmp.Or(least, min(usualLeastWindow, most)), most: most, queueTicks: r.ticks(queueTime)}
+	return window{least: cmp.Or(least, min(defaultLeastWindow, most)), most: most, queueTicks: r.ticks(queueTime)}
 }
 
 // space returns how many more bytes may be sent.
@@ -49,6 +49,7 @@ func (w *window) space(tick uint64) int {
 	return max(w.least, min(int(w.delivered), w.most)) - w.bytes
 }
 
+// fade brings delivered up to a tick, by letting older acks count for less.
 func (w *window) fade(tick uint64) {
 	memory := float64(2*w.roundTrip + w.queueTicks)
 	if age := tick - w.deliveredAt; age == 1 {
@@ -60,33 +61,33 @@ func (w *window) fade(tick uint64) {
 }
 
 func (w *window) sent(tick uint64, bytes int) {
-	w.flying = append(w.flying, sentFrame{tick, bytes})
+	w.inFlight = append(w.inFlight, sentFrame{tick, bytes})
 	w.bytes += bytes
 }
 
 // ack notes that the client has applied every frame up to one.
 func (w *window) ack(frame, tick uint64) {
 	count, bytes := 0, 0
-	for ; count < len(w.flying) && w.flying[count].tick <= frame; count++ {
-		bytes += w.flying[count].bytes
+	for ; count < len(w.inFlight) && w.inFlight[count].tick <= frame; count++ {
+		bytes += w.inFlight[count].bytes
 	}
 	if count == 0 {
 		return
 	}
-	took := max(1, tick-w.flying[count-1].tick)
+	took := max(1, tick-w.inFlight[count-1].tick)
 	if w.roundTrip == 0 || took < w.roundTrip {
 		w.roundTrip = took
 	}
 	w.fade(tick)
 	w.delivered += float64(bytes)
 	w.bytes -= bytes
-	w.flying = slices.Delete(w.flying, 0, count)
+	w.inFlight = slices.Delete(w.inFlight, 0, count)
 }
 
 // waiting returns for how many ticks the oldest frame has gone unacknowledged.
 func (w *window) waiting(tick uint64) uint64 {
-	if len(w.flying) == 0 {
+	if len(w.inFlight) == 0 {
 		return 0
 	}
-	return tick - w.flying[0].tick
+	return tick - w.inFlight[0].tick
 }

@@ -37,8 +37,8 @@ func (r *Room) askZoneHook(p *Player, name string) (refusal error) {
 	return refusal
 }
 
-// refusalAt returns why a player may not be at a position, or nil.
-func (r *Room) refusalAt(p *Player, at Vec) error {
+// zoneRefusalAt returns why a player may not be at a position, or nil.
+func (r *Room) zoneRefusalAt(p *Player, at Vec) error {
 	if !r.guardsZones(p) {
 		return nil
 	}
@@ -58,11 +58,11 @@ func (r *Room) mayBeMember(p *Player) bool {
 	if !r.guardsZones(p) || p.wasAdmitted && p.body.position == p.admittedAt {
 		return true
 	}
-	return p.joined && r.refusalAt(p, p.body.position) == nil
+	return p.joined && r.zoneRefusalAt(p, p.body.position) == nil
 }
 
-// refusalOnTheWay returns the share of a straight move that lies before the first zone that refuses the player, and that refusal.
-func (r *Room) refusalOnTheWay(p *Player, from, to Vec) (share float64, refusal error) {
+// zoneRefusalOnTheWay returns the share of a straight move that lies before the first zone that refuses the player, and that refusal.
+func (r *Room) zoneRefusalOnTheWay(p *Player, from, to Vec) (share float64, refusal error) {
 	share = 1
 	for _, z := range r.zones {
 		entry, enters := r.entryInto(z, from, to)
@@ -85,11 +85,11 @@ const (
 // entryInto returns the share of a straight move that lies before a zone, if the move touches the zone at all.
 func (r *Room) entryInto(z zone, from, to Vec) (share float64, enters bool) {
 	first, last, crosses := r.ground.crossing(z.box, from, to)
-	if !crosses || r.tiles == nil || r.tiles.loaded.zones[z.name] == nil {
+	if !crosses || r.tileMap == nil || r.tileMap.loaded.zones[z.name] == nil {
 		return first, crosses
 	}
 	way := to.Sub(from)
-	cells := r.ground.distance(from, to) * (last - first) / r.tiles.cellSize()
+	cells := r.ground.distance(from, to) * (last - first) / r.tileMap.cellSize()
 	tests := min(math.Ceil(cells*zoneTestsPerCell)+1, maxZoneTests)
 	step := (last - first) / tests
 	for i := 1.0; i <= tests; i++ {
@@ -131,9 +131,9 @@ func (g ground) corners(from, to Vec) [2]Vec {
 	return [2]Vec{g.at(start, to), g.at(end, to)}
 }
 
-// isOpen reports whether a straight move touches no zone that refuses the player.
-func (r *Room) isOpen(p *Player, from, to Vec) bool {
-	_, refusal := r.refusalOnTheWay(p, from, to)
+// isWayOpen reports whether a straight move touches no zone that refuses the player.
+func (r *Room) isWayOpen(p *Player, from, to Vec) bool {
+	_, refusal := r.zoneRefusalOnTheWay(p, from, to)
 	return refusal == nil
 }
 
@@ -141,7 +141,7 @@ func (r *Room) isOpen(p *Player, from, to Vec) bool {
 // its line can cut a corner that the player went around.
 func (r *Room) hasWayAround(p *Player, from, to Vec) bool {
 	for _, corner := range r.ground.corners(from, to) {
-		if r.isOpen(p, from, corner) && r.isOpen(p, corner, to) {
+		if r.isWayOpen(p, from, corner) && r.isWayOpen(p, corner, to) {
 			return true
 		}
 	}
@@ -154,7 +154,7 @@ func (r *Room) limitByZones(p *Player, to Vec) Vec {
 		return to
 	}
 	from := p.body.position
-	share, refusal := r.refusalOnTheWay(p, from, to)
+	share, refusal := r.zoneRefusalOnTheWay(p, from, to)
 	if refusal == nil || r.hasWayAround(p, from, to) {
 		return to
 	}
@@ -164,14 +164,14 @@ func (r *Room) limitByZones(p *Player, to Vec) Vec {
 	edge := from.Add(way.Limit(max(way.Len()*share-r.config.Precision, 0)))
 	end := edge
 	for _, corner := range r.ground.corners(edge, to) {
-		if corner.Sub(to).Len() < end.Sub(to).Len() && r.isOpen(p, edge, corner) {
+		if corner.Sub(to).Len() < end.Sub(to).Len() && r.isWayOpen(p, edge, corner) {
 			end = corner
 		}
 	}
 	return end
 }
 
-// tellZoneRefusal does so at most once a second.
+// tellZoneRefusal sends the player's client a refusal, at most once a second.
 func (r *Room) tellZoneRefusal(p *Player, refusal error) {
 	if r.tick < p.quietUntil {
 		return
@@ -193,7 +193,7 @@ func (r *Room) enforceZones() {
 	}
 }
 
-// admitToZones is for a player whose Join hook has just run.
+// admitToZones asks the AdmitZone hook for the first time, about a player whose Join hook has just run.
 func (r *Room) admitToZones(p *Player) {
 	p.joined = true
 	if !r.guardsZones(p) {
@@ -209,10 +209,10 @@ func (r *Room) admitToZones(p *Player) {
 // last was, or else to a spawn. With no such place, the player leaves the room.
 func (r *Room) keepOutOfZones(p *Player) {
 	e := p.body
-	if refusal := r.trespass(p); refusal != nil {
+	if refusal := r.zoneViolation(p); refusal != nil {
 		r.tellZoneRefusal(p, refusal)
 		e.Detach()
-		if p.wasAdmitted && r.refusalAt(p, p.admittedAt) == nil {
+		if p.wasAdmitted && r.zoneRefusalAt(p, p.admittedAt) == nil {
 			_ = e.MoveTo(p.admittedAt)
 		} else if spawn, found := r.admittedSpawn(p); found {
 			_ = e.Teleport(spawn)
@@ -224,14 +224,15 @@ func (r *Room) keepOutOfZones(p *Player) {
 	p.admittedAt, p.admittedTeleports, p.wasAdmitted, p.carried = e.position, e.teleports, true, false
 }
 
-// trespass returns the refusal of a zone that the player is in, or has been carried across since the last tick.
-func (r *Room) trespass(p *Player) error {
+// zoneViolation returns the refusal of a zone that the player is in, or has been carried across since the last tick.
+func (r *Room) zoneViolation(p *Player) error {
 	e := p.body
-	refusal := r.refusalAt(p, e.position)
+	refusal := r.zoneRefusalAt(p, e.position)
 	if refusal != nil || !p.carried || !p.wasAdmitted || e.teleports != p.admittedTeleports {
 		return refusal
 	}
-	if _, refusal = r.refusalOnTheWay(p, p.admittedAt, e.position); refusal != nil && r.hasWayAround(p, p.admittedAt, e.position) {
+	_, refusal = r.zoneRefusalOnTheWay(p, p.admittedAt, e.position)
+	if refusal != nil && r.hasWayAround(p, p.admittedAt, e.position) {
 		return nil
 	}
 	return refusal
@@ -245,7 +246,8 @@ func (r *Room) admittedSpawn(p *Player) (at Vec, found bool) {
 	}
 	for _, name := range slices.Concat([]string{""}, names) {
 		for range spawnTries {
-			if at = r.SpawnPoint(name); r.refusalAt(p, at) == nil {
+			at = r.SpawnPoint(name)
+			if r.zoneRefusalAt(p, at) == nil {
 				return at, true
 			}
 		}

@@ -113,7 +113,8 @@ func (w *Watcher) confirm() {
 			g.taken &^= bit
 		}
 	}
-	if w.pending = w.pending[:copy(w.pending, w.pending[n:])]; len(w.pending) > 0 {
+	w.pending = w.pending[:copy(w.pending, w.pending[n:])]
+	if len(w.pending) > 0 {
 		w.waitingSince = w.pending[0].tick
 	} else if cap(w.pending) > keptPending {
 		w.pending = nil

@@ -52,6 +52,7 @@ func (w *Watcher) spend(bytes int) {
 	}
 }
 
+// backOff answers congestion: it slows the crowd down or, if that is not possible, shrinks the snapshots.
 func (w *Watcher) backOff() {
 	if b := &w.budget; !w.pace.slowDown() {
 		b.bytes = max(floor, b.most/4, b.bytes*7/10)

@@ -31,7 +31,7 @@ type CrowdOptions struct {
 
 type crowd struct {
 	CrowdOptions
-	// jumps is by entity.
+	// jumps has each entity's state, by its index.
 	jumps []jumpState
 	// due has the blocks of this tick, and refresh counts the periods so far.
 	due     []crowdBlock
@@ -54,6 +54,7 @@ func (j *jumpState) note(tick uint64) {
 	}
 }
 
+// look returns what a crowd packet says of a member beside its position: its appearance and its jump bit.
 func (j jumpState) look(appearance uint8) uint16 {
 	if j.bit {
 		return wire.CrowdJump | uint16(appearance)
@@ -105,7 +106,7 @@ func (t *Table) EncodeCrowd(tick uint64, describe func(entity uint32) (appearanc
 	}
 }
 
-// extended returns s with one more element, which keeps whatever buffers it had.
+// extended returns s with one more element. Unlike append, it does not zero one that was used before, so its buffers are reused.
 func extended[T any](s []T) []T {
 	if len(s) < cap(s) {
 		return s[:len(s)+1]

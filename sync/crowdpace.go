@@ -36,7 +36,7 @@ func (w *Watcher) WatchCrowd() {
 	w.budget.bytes = w.budget.most
 }
 
-// earnCrowd adds a snapshot's share of the budget, and reports whether the link is keeping up. One that
+// earnCrowd adds a snapshot's share of the budget to the credit, and reports whether the link is keeping up. A link that
 // queues instead of losing, as a WebSocket does, shows that it is full only by its acks coming late.
 func (w *Watcher) earnCrowd(tick uint64) bool {
 	t, p, l := w.table, &w.pace, &w.sent
@@ -80,7 +80,7 @@ func (p *crowdPace) takes(turn, turns int, refresh uint64) bool {
 	return true
 }
 
-// slowDown reports false if the crowd can give way no further.
+// slowDown halves the watcher's crowd rate. It reports false if there is no crowd, or if that is as slow as it may be.
 func (p *crowdPace) slowDown() bool {
 	if p.slowdown == 0 || p.slowdown == maxSlowdown {
 		return false

@@ -74,8 +74,8 @@ func (s *selection) add(slot, limit int) bool {
 // longest-waiting is next and nobody starves. It notes in crowded whether any was left out.
 func (w *Watcher) choose(from point, bytes int) []byte {
 	s := selection{w: w, picks: w.noPicks(), groupHead: 1 + (bits.Len(uint(len(w.groups)))+6)/7}
-	if w.table.hasForemost {
-		w.chooseForemost(&s, bytes*2/3)
+	if w.table.hasInfinitePriority {
+		w.chooseInfinitePriority(&s, bytes*2/3)
 	}
 	w.chooseNearest(&s, from, s.bytes+(bytes-s.bytes)/3)
 	slots := len(w.groups) * 8
@@ -93,8 +93,8 @@ func (w *Watcher) choose(from point, bytes int) []byte {
 	return s.picks
 }
 
-// chooseForemost picks the entities of infinite priority. The others share what those leave.
-func (w *Watcher) chooseForemost(s *selection, bytes int) {
+// chooseInfinitePriority picks the entities of infinite priority. The others share what those leave.
+func (w *Watcher) chooseInfinitePriority(s *selection, bytes int) {
 	for slot, entity := range w.View() {
 		if w.table.points[entity+1].weight == 0 && !s.add(int(slot), bytes) {
 			return

@@ -25,7 +25,8 @@ func (w *Watcher) Snapshot(head *wire.Snapshot, eye uint32, force bool) []byte {
 		picks = w.choose(*from, w.budget.bytes-start)
 	}
 	if !w.crowded {
-		if picks = nil; t.far > 0 {
+		picks = nil
+		if t.far > 0 {
 			picks = w.thinFar(*from, head.Tick)
 		}
 	}
@@ -55,7 +56,8 @@ func (w *Watcher) encode(n int, picks []byte) int {
 	for index := range w.groups {
 		wanted := byte(0xff)
 		if picks != nil {
-			if wanted = picks[index]; wanted == 0 {
+			wanted = picks[index]
+			if wanted == 0 {
 				continue
 			}
 		}
@@ -73,7 +75,8 @@ func (w *Watcher) encode(n int, picks []byte) int {
 			size, mask = w.copyAny(out[first:], index, wanted)
 		}
 		if mask != 0 {
-			if out[first-1], n, last = mask, first+size, index; n > w.budget.bytes {
+			out[first-1], n, last = mask, first+size, index
+			if n > w.budget.bytes {
 				break
 			}
 		}

@@ -32,8 +32,8 @@ type Table struct {
 	judged    int // snapshots over which loss is measured
 	far       float32
 	farStride uint64
-	// hasForemost says that some entity has had an infinite priority.
-	hasForemost bool
+	// hasInfinitePriority says that some entity has had an infinite priority.
+	hasInfinitePriority bool
 
 	// Row 0 never changes and stands in every empty slot, so scans need no branch for those.
 	short   []shortRecord
@@ -122,7 +122,7 @@ func (t *Table) Add(entity uint32) {
 // SetPriority makes an entity count as that many times nearer when not everything fits. Infinity puts it ahead of the nearest.
 func (t *Table) SetPriority(entity uint32, priority float64) {
 	t.points[entity+1].weight = float32(1 / (priority * priority))
-	t.hasForemost = t.hasForemost || t.points[entity+1].weight == 0
+	t.hasInfinitePriority = t.hasInfinitePriority || t.points[entity+1].weight == 0
 }
 
 // Pose returns an entity's pose as of the last Set.

@@ -19,8 +19,3 @@ func (p *Player) Subscribe(channel string) error {
 func (p *Player) Unsubscribe(channel string) error {
 	return p.awaitError("the end of a subscription", func(done func(error)) { p.client.Unsubscribe(channel, done) })
 }
-
-func (p *Player) awaitError(what string, start func(done func(error))) error {
-	_, err := await(p, what, func(done func(bool, error)) { start(func(err error) { done(true, err) }) })
-	return err
-}

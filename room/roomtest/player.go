@@ -73,6 +73,12 @@ func await[T any](p *Player, what string, start func(done func(T, error))) (valu
 	return value, err
 }
 
+// awaitError is await for an answer that is only an error, or nil.
+func (p *Player) awaitError(what string, start func(done func(error))) error {
+	_, err := await(p, what, func(done func(bool, error)) { start(func(err error) { done(true, err) }) })
+	return err
+}
+
 // Join steps until the player is in a room or refused.
 func (p *Player) Join(roomType string, o client.JoinOptions) error {
 	_, err := await(p, "a join", func(done func(client.Room, error)) { p.client.Join(roomType, o, done) })
@@ -81,8 +87,7 @@ func (p *Player) Join(roomType string, o client.JoinOptions) error {
 
 // Leave steps until the player has left its room.
 func (p *Player) Leave() error {
-	_, err := await(p, "a leave", func(done func(bool, error)) { p.client.Leave(func(err error) { done(true, err) }) })
-	return err
+	return p.awaitError("a leave", p.client.Leave)
 }
 
 // List steps until the player has been told the public rooms of a type.

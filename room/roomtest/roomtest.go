@@ -163,7 +163,8 @@ func (g *Game) Crash(types ...room.Rules) {
 	g.must(g.sim.Start(g.worldOptions(), g.options.Seed, g.options.OnFault))
 	for _, p := range connected {
 		// The first attempt is a resume, if the player had a seat, and is refused.
-		if p.Reconnect(); p.client.Link.Dead() {
+		p.Reconnect()
+		if p.client.Link.Dead() {
 			p.Reconnect()
 		}
 	}

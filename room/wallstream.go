@@ -15,43 +15,43 @@ const (
 	cellsPiece = 1 << 10
 )
 
-// wallNews is what a client needs to have the walls: a grid, and the cells that have changed since. It is the same for
+// wallStream is what a client needs to have the walls: a grid, and the cells that have changed since. It is the same for
 // every client, and each has only its place in it. When the changes outgrow the grid, all start again on a new one.
-type wallNews struct {
+type wallStream struct {
 	grid  []byte
 	cells []wire.CellChange
-	// changed and version are the grid's own, as of the last news.
+	// changed and version are the grid's own, as of the last tick.
 	changed []tilemap.Cell
 	version uint64
 }
 
-// wallsTold is how much of the wallNews an attachment has been sent.
-type wallsTold struct{ bytes, cells int }
+// wallsSent is how much of the wallStream an attachment has been sent.
+type wallsSent struct{ bytes, cells int }
 
 func (p *Player) takesWalls() bool {
 	features := p.link.Features()
-	return p.room.tiles != nil && features.Has(wire.FeatureWalls) && features.Has(wire.FeaturePieces)
+	return p.room.tileMap != nil && features.Has(wire.FeatureWalls) && features.Has(wire.FeaturePieces)
 }
 
 // updateWalls acts on the cells that game code has opened and closed.
 func (r *Room) updateWalls() {
-	m := r.tiles
-	if m == nil || m.grid.Version() == m.news.version {
+	m := r.tileMap
+	if m == nil || m.grid.Version() == m.stream.version {
 		return
 	}
-	news, changed := &m.news, m.grid.Changed()
-	flipped := inOneOf(news.changed, changed)
-	news.changed, news.version = changed, m.grid.Version()
+	stream, changed := &m.stream, m.grid.Changed()
+	flipped := symmetricDifference(stream.changed, changed)
+	stream.changed, stream.version = changed, m.grid.Version()
 	if len(flipped) == 0 {
 		return
 	}
 	// A change takes about three bytes.
-	afresh := len(news.cells)+len(flipped) > max(len(news.grid)/3, cellsPiece)
+	afresh := len(stream.cells)+len(flipped) > max(len(stream.grid)/3, cellsPiece)
 	if afresh {
-		news.grid, news.cells = m.grid.Encode(), nil
+		stream.grid, stream.cells = m.grid.Encode(), nil
 	} else {
 		for _, cell := range flipped {
-			news.cells = append(news.cells, wire.CellChange{Column: cell.Column, Row: cell.Row, Wall: m.grid.Wall(cell)})
+			stream.cells = append(stream.cells, wire.CellChange{Column: cell.Column, Row: cell.Row, Wall: m.grid.Wall(cell)})
 		}
 	}
 	for _, p := range r.players {
@@ -59,7 +59,7 @@ func (r *Room) updateWalls() {
 			p.body.leaveWall()
 		}
 		if afresh {
-			p.wallsTold = wallsTold{}
+			p.wallsSent = wallsSent{}
 		}
 		if p.listening() {
 			p.ops = r.appendWalls(p.ops, p, p.frameSize(), r.tick)
@@ -67,8 +67,8 @@ func (r *Room) updateWalls() {
 	}
 }
 
-// inOneOf returns the cells that are in just one of two lists, each of which goes row by row.
-func inOneOf(a, b []tilemap.Cell) (cells []tilemap.Cell) {
+// symmetricDifference returns the cells that are in just one of two lists, each of which goes row by row.
+func symmetricDifference(a, b []tilemap.Cell) (cells []tilemap.Cell) {
 	for len(a) > 0 && len(b) > 0 {
 		switch cmp.Or(cmp.Compare(a[0].Row, b[0].Row), cmp.Compare(a[0].Column, b[0].Column)) {
 		case -1:
@@ -83,7 +83,7 @@ func inOneOf(a, b []tilemap.Cell) (cells []tilemap.Cell) {
 }
 
 func (p *Player) lacksWalls() bool {
-	return p.takesWalls() && p.wallsTold != wallsTold{len(p.room.tiles.news.grid), len(p.room.tiles.news.cells)}
+	return p.takesWalls() && p.wallsSent != wallsSent{len(p.room.tileMap.stream.grid), len(p.room.tileMap.stream.cells)}
 }
 
 // appendWalls writes what a player lacks of the walls, and defers what does not fit as a change of the tick since.
@@ -103,14 +103,14 @@ func (r *Room) appendDeferredWalls(frame []byte, p *Player, c *change) []byte {
 }
 
 func (r *Room) appendWallPiece(frame []byte, p *Player) []byte {
-	news, told := &r.tiles.news, &p.wallsTold
-	if told.bytes < len(news.grid) {
-		start := told.bytes
-		told.bytes = min(start+gridPiece, len(news.grid))
-		piece := wire.GridPiece{Offset: uint64(start), Total: uint64(len(news.grid)), Bytes: news.grid[start:told.bytes]}
+	stream, sent := &r.tileMap.stream, &p.wallsSent
+	if sent.bytes < len(stream.grid) {
+		start := sent.bytes
+		sent.bytes = min(start+gridPiece, len(stream.grid))
+		piece := wire.GridPiece{Offset: uint64(start), Total: uint64(len(stream.grid)), Bytes: stream.grid[start:sent.bytes]}
 		return wire.AppendOp(frame, &wire.Op{Code: wire.OpWalls, Walls: &wire.Walls{Piece: piece}})
 	}
-	start := told.cells
-	told.cells = min(start+cellsPiece, len(news.cells))
-	return wire.AppendOp(frame, &wire.Op{Code: wire.OpCells, Walls: &wire.Walls{Cells: news.cells[start:told.cells]}})
+	start := sent.cells
+	sent.cells = min(start+cellsPiece, len(stream.cells))
+	return wire.AppendOp(frame, &wire.Op{Code: wire.OpCells, Walls: &wire.Walls{Cells: stream.cells[start:sent.cells]}})
 }
