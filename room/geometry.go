@@ -87,12 +87,7 @@ func (g ground) distance(from, to Vec) float64 {
 
 // level returns v at the height of another point.
 func (g ground) level(v, other Vec) Vec {
-	if g.xy {
-		v.Z = other.Z
-	} else {
-		v.Y = other.Y
-	}
-	return v
+	return Vec(wire.Ground{XY: g.xy}.Level(wire.Vec(v), wire.Vec(other)))
 }
 
 func (g ground) area(box Box) float64 {
@@ -102,18 +97,7 @@ func (g ground) area(box Box) float64 {
 
 // clamp returns the point of box nearest to v.
 func (g ground) clamp(box Box, v Vec) Vec {
-	c := Vec{
-		min(max(v.X, box.Min.X), box.Max.X),
-		min(max(v.Y, box.Min.Y), box.Max.Y),
-		min(max(v.Z, box.Min.Z), box.Max.Z),
-	}
-	switch {
-	case g.xy && box.Min.Z == box.Max.Z:
-		c.Z = v.Z
-	case !g.xy && box.Min.Y == box.Max.Y:
-		c.Y = v.Y
-	}
-	return c
+	return Vec(wire.Ground{XY: g.xy}.Clamp(wire.Box{Min: wire.Vec(box.Min), Max: wire.Vec(box.Max)}, wire.Vec(v)))
 }
 
 func (g ground) contains(box Box, v Vec) bool { return g.clamp(box, v) == v }

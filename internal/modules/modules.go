@@ -25,8 +25,8 @@ var builtIn = []func(roomType string, rooms map[string]room.Config) ([]room.Rule
 // An error is a *room.ConfigError, keyed from the top of the config file.
 func For(roomType string, rooms map[string]room.Config) ([]room.Rules, error) {
 	var all []room.Rules
-	for _, feature := range builtIn {
-		modules, err := feature(roomType, rooms)
+	for _, modulesOf := range builtIn {
+		modules, err := modulesOf(roomType, rooms)
 		if err != nil {
 			return nil, err
 		}

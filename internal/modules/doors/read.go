@@ -53,7 +53,7 @@ func read(roomType string, rooms map[string]room.Config) (doors []door, err erro
 	return doors, nil
 }
 
-// destination's errors go on from the door's name.
+// destination returns where a door leads. An error is the rest of a sentence that starts with the door's name.
 func destination(object tilemap.Object, from string, rooms map[string]room.Config) (to room.Destination, err error) {
 	if object.Shape == "point" || object.Shape == "polyline" {
 		return to, fmt.Errorf("is a %s, and must have an area to walk into", object.Shape)
@@ -70,19 +70,19 @@ func destination(object tilemap.Object, from string, rooms map[string]room.Confi
 		}
 		*field = strings.TrimSpace(text)
 	}
-	if to.Type+to.ID+to.Spawn == "" {
+	if to.Type == "" && to.ID == "" && to.Spawn == "" {
 		return to, errors.New(`leads nowhere: give it the property "to" (a room type), "room" (an id) or "spawn", or else another class`)
 	}
 
-	starter := typeThatStarts(to.ID, rooms)
-	to.Type = cmp.Or(to.Type, starter, from)
+	startedAs := typeThatStarts(to.ID, rooms)
+	to.Type = cmp.Or(to.Type, startedAs, from)
 	config, known := rooms[to.Type]
 	_, knownSpawn := config.Spawn[to.Spawn]
 	switch {
 	case !known:
 		return to, fmt.Errorf("leads to the room type %.80q, and there are only: %s", to.Type, names(rooms))
-	case starter != "" && starter != to.Type:
-		return to, fmt.Errorf("leads to the room %q of type %s, but that room is of type %s", to.ID, to.Type, starter)
+	case startedAs != "" && startedAs != to.Type:
+		return to, fmt.Errorf("leads to the room %q of type %s, but that room is of type %s", to.ID, to.Type, startedAs)
 	case to.ID != "" && !wire.ValidName(to.ID, wire.MaxKey):
 		return to, fmt.Errorf("leads to the room %.80q, which must be 1 to %d printable characters", to.ID, wire.MaxKey)
 	case to.Spawn != "" && !knownSpawn:
@@ -93,6 +93,7 @@ func destination(object tilemap.Object, from string, rooms map[string]room.Confi
 	return to, nil
 }
 
+// typeThatStarts returns the room type that lists an id under start, or "".
 func typeThatStarts(id string, rooms map[string]room.Config) string {
 	for name, config := range rooms {
 		if slices.Contains(config.Start, id) {

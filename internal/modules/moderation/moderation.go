@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// usualKick is how long a kicked player stays out, unless the moderator says.
-	usualKick = time.Minute
-	longest   = 10 * 365 * 24 * time.Hour
+	// defaultKick is how long a kicked player stays out, unless the moderator says.
+	defaultKick = time.Minute
+	maxDuration = 10 * 365 * 24 * time.Hour
 	// maxReason is in characters, as for any ban.
 	maxReason = 200
 	// maxKicked is how many players a host may keep out of its room at once.
@@ -43,8 +43,8 @@ func Modules(roomType string, rooms map[string]room.Config) ([]room.Rules, error
 	if moderators.String() == room.HostOnly().String() {
 		// Anyone can become a host by opening a room, so a host's power must end at that room.
 		actions = map[string]action{
-			wire.ActionKick: (*state).kickFromRoom, wire.ActionBan: refuseHost, wire.ActionUnban: (*state).letBackIntoRoom,
-			wire.ActionMute: refuseHost, wire.ActionUnmute: refuseHost,
+			wire.ActionKick: (*state).kickFromRoom, wire.ActionBan: refuseForHost, wire.ActionUnban: (*state).letBackIntoRoom,
+			wire.ActionMute: refuseForHost, wire.ActionUnmute: refuseForHost,
 		}
 	}
 	t := &room.Type[state]{Name: "@moderation", Admit: (*state).admit}
@@ -72,8 +72,8 @@ func check(r *room.Room, moderator *room.Player, name string, q wire.Moderation)
 		return room.Errorf(room.CodeNotAllowed, "moderators of room type %s is %v, which does not allow this player", r.Type(), moderators)
 	case !wire.ValidName(q.Player, wire.MaxPlayerID):
 		return room.Errorf(room.CodeBadCommand, "a player id must be 1 to %d printable characters", wire.MaxPlayerID)
-	case q.Seconds < 0 || q.Seconds > longest.Seconds():
-		return room.Errorf(room.CodeBadCommand, "seconds is %v, and must be from 0 to %.0f", q.Seconds, longest.Seconds())
+	case q.Seconds < 0 || q.Seconds > maxDuration.Seconds():
+		return room.Errorf(room.CodeBadCommand, "seconds is %v, and must be from 0 to %.0f", q.Seconds, maxDuration.Seconds())
 	case q.Reason != "" && !wire.ValidName(q.Reason, maxReason):
 		return room.Errorf(room.CodeBadCommand, "a reason must be at most %d printable characters, on one line", maxReason)
 	case target == moderator:
@@ -91,15 +91,17 @@ func duration(q wire.Moderation) time.Duration {
 	return time.Duration(math.Ceil(q.Seconds)) * time.Second
 }
 
-func muteFor(r *room.Room, moderator *room.Player, q wire.Moderation) room.Ban {
+// banOf returns what a ban and a mute have in common.
+func banOf(r *room.Room, moderator *room.Player, q wire.Moderation) room.Ban {
 	by := fmt.Sprintf("%.*s", maxReason, moderator.ID())
-	return room.Ban{Player: q.Player, RoomType: r.Type(), Mute: true, For: duration(q), Reason: q.Reason, By: by}
+	return room.Ban{Player: q.Player, RoomType: r.Type(), For: duration(q), Reason: q.Reason, By: by}
 }
 
-// banFor covers a guest's address unless the moderator says otherwise, since a new tab gives a guest a new id.
-func banFor(r *room.Room, moderator *room.Player, q wire.Moderation) room.Ban {
-	b := muteFor(r, moderator, q)
-	b.Mute, b.SparePresent = false, true
+// exclusionOf returns a ban from the room type. It covers a guest's address
+// unless the moderator says otherwise, since a new tab gives a guest a new id.
+func exclusionOf(r *room.Room, moderator *room.Player, q wire.Moderation) room.Ban {
+	b := banOf(r, moderator, q)
+	b.SparePresent = true
 	b.ByAddress = strings.HasPrefix(q.Player, wire.GuestMark)
 	if q.ByAddress != nil {
 		b.ByAddress = *q.ByAddress
@@ -109,8 +111,8 @@ func banFor(r *room.Room, moderator *room.Player, q wire.Moderation) room.Ban {
 
 // kick is a short ban, for a player who is in this room.
 func (*state) kick(r *room.Room, moderator *room.Player, q wire.Moderation) error {
-	b := banFor(r, moderator, q)
-	b.For = cmp.Or(b.For, usualKick)
+	b := exclusionOf(r, moderator, q)
+	b.For = cmp.Or(b.For, defaultKick)
 	if err := r.Ban(b); err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func (*state) kick(r *room.Room, moderator *room.Player, q wire.Moderation) erro
 }
 
 func (*state) ban(r *room.Room, moderator *room.Player, q wire.Moderation) error {
-	return r.Ban(banFor(r, moderator, q))
+	return r.Ban(exclusionOf(r, moderator, q))
 }
 
 func (*state) unban(r *room.Room, _ *room.Player, q wire.Moderation) error {
@@ -127,14 +129,16 @@ func (*state) unban(r *room.Room, _ *room.Player, q wire.Moderation) error {
 }
 
 func (*state) mute(r *room.Room, moderator *room.Player, q wire.Moderation) error {
-	return r.Ban(muteFor(r, moderator, q))
+	b := banOf(r, moderator, q)
+	b.Mute = true
+	return r.Ban(b)
 }
 
 func (*state) unmute(r *room.Room, _ *room.Player, q wire.Moderation) error {
 	return r.LiftBan(room.Ban{Player: q.Player, RoomType: r.Type(), Mute: true})
 }
 
-func refuseHost(_ *state, r *room.Room, _ *room.Player, _ wire.Moderation) error {
+func refuseForHost(_ *state, r *room.Room, _ *room.Player, _ wire.Moderation) error {
 	return room.Errorf(room.CodeNotAllowed, "moderators of room type %s is host, and a host may only kick, and undo that", r.Type())
 }
 
@@ -147,7 +151,7 @@ func (s *state) kickFromRoom(r *room.Room, _ *room.Player, q wire.Moderation) er
 	if s.Kicked == nil {
 		s.Kicked = map[string]time.Time{}
 	}
-	s.Kicked[q.Player] = now.Add(cmp.Or(duration(q), usualKick)).UTC()
+	s.Kicked[q.Player] = now.Add(cmp.Or(duration(q), defaultKick)).UTC()
 	r.Player(q.Player).Kick(cmp.Or(q.Reason, "kicked by the host"))
 	return nil
 }

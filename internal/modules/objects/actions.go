@@ -10,10 +10,10 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// What per_player and max mean while they are unset.
+// The defaults of per_player and max.
 const (
-	usualPerPlayer = 8
-	usualMax       = 1000
+	defaultPerPlayer = 8
+	defaultMax       = 1000
 )
 
 // request is what a player asks about one kind of object, or one entity of that kind.
@@ -41,7 +41,7 @@ func newRequest(r *room.Room, p *room.Player, action wire.ObjectAction) (*reques
 func onObject(handle func(*state, *request) error) func(*state, *room.Room, *room.Player, wire.ObjectAction) error {
 	return func(s *state, r *room.Room, p *room.Player, action wire.ObjectAction) error {
 		e := r.Entity(room.EntityID(action.Entity))
-		if e == nil || e.Owner() != p && s.Spawners[e.ID()] != p.ID() && !slices.Contains(p.Nearby(), e) {
+		if e == nil || !s.isKnownTo(p, e) {
 			return room.Errorf(room.CodeEntityNotFound, "there is no entity %d in view", action.Entity)
 		}
 		action.Kind = e.Kind()
@@ -54,7 +54,12 @@ func onObject(handle func(*state, *request) error) func(*state, *room.Room, *roo
 	}
 }
 
-// refuse names a key of the kind's config, and goes on from there.
+// isKnownTo reports whether a player owns an entity, has spawned it, or sees it.
+func (s *state) isKnownTo(p *room.Player, e *room.Entity) bool {
+	return e.Owner() == p || s.Spawners[e.ID()] == p.ID() || slices.Contains(p.Nearby(), e)
+}
+
+// refuse returns an error that starts with a key of the kind's config. The format is the rest of that sentence.
 func (q *request) refuse(key, format string, args ...any) error {
 	return room.Errorf(room.CodeNotAllowed, "objects.%s.%s of room type %s "+format, append([]any{q.Kind, key, q.room.Type()}, args...)...)
 }
@@ -85,7 +90,7 @@ func (q *request) checkOwner() error {
 	return nil
 }
 
-func (q *request) perPlayer() int { return cmp.Or(q.rules.PerPlayer, usualPerPlayer) }
+func (q *request) perPlayer() int { return cmp.Or(q.rules.PerPlayer, defaultPerPlayer) }
 
 // take gives the entity to the first player whose request the room handles.
 func take(_ *state, q *request) error {
@@ -102,7 +107,7 @@ func take(_ *state, q *request) error {
 		return room.Errorf(room.CodeTaken, "another player has entity %d", q.Entity)
 	case len(owned) >= room.MaxOwned:
 		return room.Errorf(room.CodeNotAllowed, "a player may own %d entities at once", room.MaxOwned)
-	case len(slices.DeleteFunc(owned, func(other *room.Entity) bool { return other.Kind() != q.Kind })) >= q.perPlayer():
+	case countKind(owned, q.Kind) >= q.perPlayer():
 		return q.refuse("per_player", "is %d, and the player has taken as many", q.perPlayer())
 	}
 	if err := pickUp(q); err != nil {
@@ -112,6 +117,15 @@ func take(_ *state, q *request) error {
 		_ = e.SetMaxSpeed(q.rules.MaxSpeed)
 	}
 	return e.SetOwner(p)
+}
+
+func countKind(entities []*room.Entity, kind string) (count int) {
+	for _, e := range entities {
+		if e.Kind() == kind {
+			count++
+		}
+	}
+	return count
 }
 
 // pickUp takes an object off whatever it rides, and attaches it to the player if it is one to hold.
@@ -143,75 +157,7 @@ func leave(_ *state, r *room.Room, p *room.Player, _ string) {
 	p.GetOff()
 }
 
-// putDown leaves an object that a player holds at the height of the player's feet, and on any deck that the player walks on.
-func putDown(r *room.Room, p *room.Player, e *room.Entity) {
-	cfg, holder := r.Config(), p.Entity()
-	if cfg.Objects[e.Kind()].Hold == nil || e.Parent() != holder {
-		return
-	}
-	feet, to := holder.Position(), e.Position()
-	if cfg.Plane == "xy" {
-		to.Z = feet.Z
-	} else {
-		to.Y = feet.Y
-	}
-	if checkPlace(r, to) != nil || r.Map() != nil && !r.Map().InSight(feet, to) {
-		to = feet
-	}
-	e.Detach()
-	_ = e.MoveTo(to)
-	if platform := holder.Parent(); platform != nil && cfg.Objects[platform.Kind()].Deck != nil {
-		leaveOnDeck(r, e, platform)
-	}
-}
-
-// leaveOnDeck attaches an entity to a platform, where it is, if that is on the platform's deck.
-func leaveOnDeck(r *room.Room, e, platform *room.Entity) {
-	if e.CanAttach(platform) != nil {
-		return
-	}
-	at, rotation := e.Position(), e.Rotation()
-	_ = e.Attach(platform, room.Vec{}, room.Rotation{})
-	_ = e.MoveTo(at)
-	_ = e.SetRotation(rotation)
-	cfg := r.Config()
-	if offset, _ := e.Offset(); !covers(*cfg.Objects[platform.Kind()].Deck, offset, cfg.Plane) {
-		e.Detach()
-	}
-}
-
-// covers reports whether a point is over or under an area.
-func covers(area room.Box, at room.Vec, plane string) bool {
-	if plane == "xy" {
-		return at.X >= area.Min.X && at.X <= area.Max.X && at.Y >= area.Min.Y && at.Y <= area.Max.Y
-	}
-	return at.X >= area.Min.X && at.X <= area.Max.X && at.Z >= area.Min.Z && at.Z <= area.Max.Z
-}
-
-// checkPlace refuses a position that no player could take an object to.
-func checkPlace(r *room.Room, at room.Vec) error {
-	cfg := r.Config()
-	// Others are sent positions of 32 bits, and half of that range leaves room to spare.
-	farthest := min(cfg.Precision*math.MaxInt32/2, 1e12)
-	switch m := r.Map(); {
-	case at.Len() > farthest:
-		return room.Errorf(room.CodeNotAllowed, "position %v is too far out for precision %v", at, cfg.Precision)
-	case cfg.Bounds != nil && !(covers(*cfg.Bounds, at, cfg.Plane) && withinHeight(*cfg.Bounds, at, cfg.Plane)):
-		return room.Errorf(room.CodeNotAllowed, "position %v is outside bounds", at)
-	case m != nil && !m.Grid().Fits(m.Point(at), 0):
-		return room.Errorf(room.CodeNotAllowed, "position %v is in a wall", at)
-	}
-	return nil
-}
-
-func withinHeight(area room.Box, at room.Vec, plane string) bool {
-	floor, ceiling, height := area.Min.Y, area.Max.Y, at.Y
-	if plane == "xy" {
-		floor, ceiling, height = area.Min.Z, area.Max.Z, at.Z
-	}
-	return floor == ceiling || height >= floor && height <= ceiling
-}
-
+// checkProps tests the keys ahead of Props.SetFromClient, so that the refusal names the config, and a refused spawn makes no entity.
 func (q *request) checkProps() error {
 	for _, key := range slices.Sorted(maps.Keys(q.Props)) {
 		if !slices.Contains(q.rules.Props, key) {
@@ -264,7 +210,7 @@ func (s *state) spawn(r *room.Room, p *room.Player, action wire.ObjectAction) (r
 func (s *state) checkCounts(q *request) error {
 	r := q.room
 	maps.DeleteFunc(s.Spawners, func(id room.EntityID, _ string) bool { return r.Entity(id) == nil })
-	all, ofKind, players := 0, 0, 0
+	all, ofKind, byPlayer := 0, 0, 0
 	for e := range r.Entities() {
 		if e.Player() == nil {
 			all++
@@ -274,11 +220,11 @@ func (s *state) checkCounts(q *request) error {
 		}
 		ofKind++
 		if s.Spawners[e.ID()] == q.player.ID() {
-			players++
+			byPlayer++
 		}
 	}
-	switch most := cmp.Or(q.rules.Max, usualMax); {
-	case players >= q.perPlayer():
+	switch most := cmp.Or(q.rules.Max, defaultMax); {
+	case byPlayer >= q.perPlayer():
 		return q.refuse("per_player", "is %d, and the player has spawned as many", q.perPlayer())
 	case ofKind >= most:
 		return q.refuse("max", "is %d, and the room has as many", most)
@@ -299,8 +245,10 @@ func remove(s *state, q *request) error {
 	return e.Remove()
 }
 
+func isRideable(rules room.ObjectConfig) bool { return rules.Deck != nil || len(rules.Seats) > 0 }
+
 func ride(_ *state, q *request) error {
-	if q.rules.Deck == nil && len(q.rules.Seats) == 0 {
+	if !isRideable(q.rules) {
 		return q.refuse("deck", "is not set, and nor is seats")
 	}
 	if !q.rules.Ride.IsZero() {
@@ -314,13 +262,13 @@ func ride(_ *state, q *request) error {
 	return q.player.Board(q.entity)
 }
 
-// checkMayGetOff keeps a player on something that only game code can have attached it to.
+// checkMayGetOff refuses a player whose parent has no deck or seats. Only game code can have attached it to that, and only game code detaches it.
 func checkMayGetOff(r *room.Room, p *room.Player) error {
 	if p.Spectator() || p.Entity().Parent() == nil {
 		return nil
 	}
 	kind := p.Entity().Parent().Kind()
-	if rules := r.Config().Objects[kind]; rules.Deck == nil && len(rules.Seats) == 0 {
+	if !isRideable(r.Config().Objects[kind]) {
 		return room.Errorf(room.CodeNotAllowed, "the game has attached the player, and objects.%s has no deck or seats to get off", kind)
 	}
 	return nil

@@ -4,34 +4,11 @@ import (
 	"math"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/vicinity-runtime/vicinity/client"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/room/roomtest"
 )
-
-func newGameWith(t *testing.T, config string, rules *room.Type[struct{}]) *game {
-	rules.Name = "yard"
-	return &game{roomtest.New(t, roomtest.Options{ConfigFile: configFile(t, config), Types: []room.Rules{rules}}), t}
-}
-
-// newCellar has the cellar's map, with its wall as long as given, and players who start at 24, 24.
-func newCellar(t *testing.T, wallLength, objects string) *game {
-	file := configFile(t, `
-rooms:
-  yard:
-    start: [here]
-    persistent: true
-    plane: xy
-    map: {file: cellar.tmj, body: 4}
-    spawn: [24, 24]
-    max_speed: 400
-    view: {radius: 200}
-    objects: `+objects)
-	tiled := strings.Replace(cellar, `"height": 64`, `"height": `+wallLength, 1)
-	return &game{roomtest.New(t, roomtest.Options{ConfigFile: file, Maps: fstest.MapFS{"cellar.tmj": {Data: []byte(tiled)}}}), t}
-}
 
 func TestWithoutReachAPlayerRidesFromASecondsWalkAway(t *testing.T) {
 	g := newGame(t, `
@@ -97,7 +74,7 @@ rooms:
 }
 
 func TestSeatIsNoWayPastAWallAZoneOrTheMoveHook(t *testing.T) {
-	g := newCellar(t, "64", "{bench: {at: [100, 24], seats: [[0, 0]]}}")
+	g := newCellar(t, 64, "{bench: {at: [100, 24], seats: [[0, 0]]}}")
 	ada := g.Join("ada", "yard")
 	g.isRefused(ada, ada.Ride(g.id("bench")), room.CodeNotAllowed, "wall")
 
@@ -137,7 +114,7 @@ func TestDeckThatSticksOutThroughAWallIsNoWayThrough(t *testing.T) {
 	}
 	for name, way := range ways {
 		t.Run(name, func(t *testing.T) {
-			g := newCellar(t, "64", raft)
+			g := newCellar(t, 64, raft)
 			ada := g.Join("ada", "yard")
 			g.does(ada, ada.Ride(g.id("raft")))
 			g.does(ada, ada.Move(room.Vec{X: 36}, room.Rotation{}))
@@ -147,7 +124,7 @@ func TestDeckThatSticksOutThroughAWallIsNoWayThrough(t *testing.T) {
 		})
 	}
 
-	g := newCellar(t, "64", strings.Replace(raft, "56", "88", 1))
+	g := newCellar(t, 64, strings.Replace(raft, "56", "88", 1))
 	ada := g.Join("ada", "yard")
 	g.isRefused(ada, ada.Ride(g.id("raft")), room.CodeNotAllowed, "wall")
 }
@@ -177,7 +154,7 @@ rooms:
 }
 
 func TestOwnedEntityMayHaveGoneAroundACorner(t *testing.T) {
-	g := newCellar(t, "32", "{ball: {at: [56, 24], take: anyone}}")
+	g := newCellar(t, 32, "{ball: {at: [56, 24], take: anyone}}")
 	ada, ball := g.Join("ada", "yard"), g.entity("ball")
 	g.does(ada, ada.Take(ball.ID()))
 	g.does(ada, ada.MoveEntity(ball.ID(), room.Vec{X: 74, Y: 40}, room.Rotation{}))

@@ -45,7 +45,7 @@ func Modules(roomType string, rooms map[string]room.Config) ([]room.Rules, error
 	return append([]room.Rules{t}, platformModules(kinds)...), nil
 }
 
-// place spawns the objects that the room has yet to have, and removes those whose places are no longer given.
+// place spawns an object for each place that is new in the config or the map, and removes those whose places have gone from them.
 func (s *state) place(r *room.Room) {
 	former := s.Placed
 	s.Placed = map[string]room.EntityID{}

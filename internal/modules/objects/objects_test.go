@@ -1,11 +1,13 @@
 package objects_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/vicinity-runtime/vicinity/client"
@@ -48,6 +50,37 @@ func configFile(t *testing.T, text string) string {
 
 func newGame(t *testing.T, config string) *game {
 	return &game{roomtest.New(t, roomtest.Options{ConfigFile: configFile(t, config)}), t}
+}
+
+func newGameWith(t *testing.T, config string, rules *room.Type[struct{}]) *game {
+	rules.Name = "yard"
+	return &game{roomtest.New(t, roomtest.Options{ConfigFile: configFile(t, config), Types: []room.Rules{rules}}), t}
+}
+
+// newCellar has a map that is 64 high, with a wall from x = 64 to 80 and a barrel on each side of that. Players start at 24, 24.
+func newCellar(t *testing.T, wallLength int, objects string) *game {
+	cellar := fmt.Appendf(nil, `{
+  "type": "map", "orientation": "orthogonal", "width": 8, "height": 4, "tilewidth": 16, "tileheight": 16, "tilesets": [],
+  "layers": [
+    {"type": "objectgroup", "name": "collisions", "objects": [{"id": 1, "x": 64, "y": 0, "width": 16, "height": %d}]},
+    {"type": "objectgroup", "name": "things", "objects": [
+      {"id": 2, "type": "Barrel", "x": 32, "y": 16, "width": 16, "height": 16},
+      {"id": 3, "type": "barrel", "x": 90, "y": 24, "point": true}
+    ]}
+  ]
+}`, wallLength)
+	file := configFile(t, `
+rooms:
+  yard:
+    start: [here]
+    persistent: true
+    plane: xy
+    map: {file: cellar.tmj, body: 4}
+    spawn: [24, 24]
+    max_speed: 400
+    view: {radius: 200}
+    objects: `+objects)
+	return &game{roomtest.New(t, roomtest.Options{ConfigFile: file, Maps: fstest.MapFS{"cellar.tmj": {Data: cellar}}}), t}
 }
 
 // entity returns the oldest of a kind, as the server has it. A test reads it between steps.

@@ -2,37 +2,13 @@ package objects_test
 
 import (
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/vicinity-runtime/vicinity/room"
-	"github.com/vicinity-runtime/vicinity/room/roomtest"
 )
 
-// The cellar has a wall from x = 64 to 80, with a barrel on each side of it.
-const cellar = `{
-  "type": "map", "orientation": "orthogonal", "width": 8, "height": 4, "tilewidth": 16, "tileheight": 16, "tilesets": [],
-  "layers": [
-    {"type": "objectgroup", "name": "collisions", "objects": [{"id": 1, "x": 64, "y": 0, "width": 16, "height": 64}]},
-    {"type": "objectgroup", "name": "things", "objects": [
-      {"id": 2, "type": "Barrel", "x": 32, "y": 16, "width": 16, "height": 16},
-      {"id": 3, "type": "barrel", "x": 90, "y": 24, "point": true}
-    ]}
-  ]
-}`
-
 func TestMapPlacesObjectsAndItsWallsStopThem(t *testing.T) {
-	file := configFile(t, `
-rooms:
-  yard:
-    start: [here]
-    plane: xy
-    map: cellar.tmj
-    spawn: [24, 24]
-    objects: {barrel: {take: anyone, spawn: anyone, reach: 100}}
-`)
-	maps := fstest.MapFS{"cellar.tmj": {Data: []byte(cellar)}}
-	g := &game{roomtest.New(t, roomtest.Options{ConfigFile: file, Maps: maps}), t}
+	g := newCellar(t, 64, "{barrel: {take: anyone, spawn: anyone, reach: 100}}")
 	ada, barrel := g.Join("ada", "yard"), g.entity("barrel")
 	g.near("the barrel", barrel.Position(), room.Vec{X: 40, Y: 24}, 0)
 	g.isRefused(ada, ada.Take(barrel.ID()+1), room.CodeNotAllowed, "walls")
@@ -40,7 +16,7 @@ rooms:
 
 	g.does(ada, ada.Take(barrel.ID()))
 	g.does(ada, ada.MoveEntity(barrel.ID(), room.Vec{X: 100, Y: 24}, room.Rotation{}))
-	g.near("the barrel", barrel.Position(), room.Vec{X: 64, Y: 24}, 0.1)
+	g.near("the barrel, a body's radius from the wall,", barrel.Position(), room.Vec{X: 60, Y: 24}, 0.1)
 }
 
 func TestDeckDoesNotLetAPlayerIntoAZoneThatIsClosedToIt(t *testing.T) {

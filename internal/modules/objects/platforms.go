@@ -1,10 +1,10 @@
 package objects
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/vicinity-runtime/vicinity/room"
 )
@@ -16,7 +16,7 @@ type platforms struct {
 	Entities map[string]room.EntityID `json:"entities"`
 }
 
-// route is one round of a kind's path. Times are in seconds.
+// route is one lap of a kind's path. Times are in seconds.
 type route struct {
 	kind string
 	// points ends with the first again. arrivals has the time at which the platform gets to each.
@@ -65,12 +65,12 @@ func newRoute(kind string, o room.ObjectConfig) route {
 
 // at returns where the platform is at a room time.
 func (way *route) at(seconds float64) room.Vec {
-	round := way.arrivals[len(way.arrivals)-1]
-	if round == 0 {
+	lap := way.arrivals[len(way.arrivals)-1]
+	if lap == 0 {
 		return way.points[0]
 	}
-	now := math.Mod(seconds, round)
-	next, _ := slices.BinarySearchFunc(way.arrivals, now, func(arrival, now float64) int { return cmp.Or(cmp.Compare(arrival, now), -1) })
+	now := math.Mod(seconds, lap)
+	next := sort.Search(len(way.arrivals), func(i int) bool { return way.arrivals[i] > now })
 	from, departure := way.points[next-1], way.arrivals[next-1]+way.pause
 	if now <= departure {
 		return from

@@ -11,8 +11,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// rules is the module's state, which is empty: all that it needs is in the room's config.
-type rules struct{}
+// state is empty: all that the module needs is in the room's config.
+type state struct{}
 
 // Modules returns the module for a room type, or none if its config has none of those keys.
 func Modules(roomType string, rooms map[string]room.Config) ([]room.Rules, error) {
@@ -24,14 +24,14 @@ func Modules(roomType string, rooms map[string]room.Config) ([]room.Rules, error
 	if !guardsZones && len(config.Messages)+len(config.RoomProps)+len(config.ClaimProps) == 0 {
 		return nil, nil
 	}
-	t := &room.Type[rules]{Name: "@roles", Join: (*rules).setClaimProps, Restore: (*rules).restore}
+	t := &room.Type[state]{Name: "@roles", Join: (*state).setClaimProps, Restore: (*state).restore}
 	if guardsZones {
-		t.Admit, t.AdmitZone = (*rules).admitToSpawn, (*rules).admitToZone
+		t.Admit, t.AdmitZone = (*state).admitToSpawn, (*state).admitToZone
 	}
 	if len(config.Messages) > 0 {
-		t.CheckCommand = (*rules).checkMessage
+		t.CheckCommand = (*state).checkMessage
 	}
-	room.OnCommand(t, wire.ActionSetRoomProps, (*rules).setRoomProps)
+	room.OnCommand(t, wire.ActionSetRoomProps, (*state).setRoomProps)
 	return []room.Rules{t}, nil
 }
 
@@ -40,7 +40,7 @@ func refusal(r *room.Room, key string, who room.Who) error {
 	return room.Errorf(room.CodeNotAllowed, "%s of room type %s is %v, which does not allow this player", key, r.Type(), who)
 }
 
-func (*rules) admitToZone(r *room.Room, p *room.Player, zone string) error {
+func (*state) admitToZone(r *room.Room, p *room.Player, zone string) error {
 	who := r.Config().ZoneRules[zone].Admit
 	if who.IsZero() || who.Allows(p) {
 		return nil
@@ -50,7 +50,7 @@ func (*rules) admitToZone(r *room.Room, p *room.Player, zone string) error {
 
 // admitToSpawn refuses a join or a transfer to a spawn that lies in a zone which is closed to the player, while the
 // player can still stay where it is. The room itself sees to any other start in such a zone.
-func (s *rules) admitToSpawn(r *room.Room, p *room.Player) error {
+func (s *state) admitToSpawn(r *room.Room, p *room.Player) error {
 	config := r.Config()
 	spawn, named := config.Spawn[p.Spawn()]
 	if !named || p.Spectator() || p.Returning() {
@@ -68,7 +68,7 @@ func (s *rules) admitToSpawn(r *room.Room, p *room.Player) error {
 	return nil
 }
 
-func (*rules) checkMessage(r *room.Room, p *room.Player, name string, _ room.Data) error {
+func (*state) checkMessage(r *room.Room, p *room.Player, name string, _ room.Data) error {
 	who, listed := r.Config().Messages[name]
 	if !listed || who.Allows(p) {
 		return nil
@@ -77,7 +77,7 @@ func (*rules) checkMessage(r *room.Room, p *room.Player, name string, _ room.Dat
 }
 
 // setRoomProps makes all of the changes or none.
-func (*rules) setRoomProps(r *room.Room, p *room.Player, patch map[string]json.RawMessage) error {
+func (*state) setRoomProps(r *room.Room, p *room.Player, patch map[string]json.RawMessage) error {
 	keys := slices.Sorted(maps.Keys(patch))
 	for _, key := range keys {
 		who, listed := r.Config().RoomProps[key]
@@ -96,7 +96,7 @@ func (*rules) setRoomProps(r *room.Room, p *room.Player, patch map[string]json.R
 }
 
 // setClaimProps also deletes the prop of a claim that the player lacks.
-func (*rules) setClaimProps(r *room.Room, p *room.Player) {
+func (*state) setClaimProps(r *room.Room, p *room.Player) {
 	keys := r.Config().ClaimProps
 	if len(keys) == 0 || p.Spectator() {
 		return
@@ -111,7 +111,7 @@ func (*rules) setClaimProps(r *room.Room, p *room.Player) {
 }
 
 // restore is for a room that comes, with its players, from a server whose claim_props were others.
-func (s *rules) restore(r *room.Room, _ bool) {
+func (s *state) restore(r *room.Room, _ bool) {
 	for p := range r.Players() {
 		s.setClaimProps(r, p)
 	}

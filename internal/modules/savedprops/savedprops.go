@@ -61,17 +61,17 @@ func join(_ *struct{}, r *room.Room, p *room.Player) {
 			return // It no longer fits, which has been logged. The record stays as it is, so that nothing is lost.
 		}
 	}
-	follow(r, p)
+	trackEntity(r, p)
 }
 
 func restore(_ *struct{}, r *room.Room, _ bool) {
 	for p := range r.Players() {
-		follow(r, p)
+		trackEntity(r, p)
 	}
 }
 
-// follow has a player's record take its props from its entity.
-func follow(r *room.Room, p *room.Player) {
+// trackEntity has a player's record take its props from its entity.
+func trackEntity(r *room.Room, p *room.Player) {
 	if s := record.Of(p); s != nil && !p.Spectator() {
 		s.entity, s.keys = p.Entity(), r.Config().SavedProps
 	}
