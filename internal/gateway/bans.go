@@ -33,16 +33,16 @@ func (l lobby) EnforceBans() {
 	}
 }
 
-// logInUnlessBanned is login with the bans checked. It runs on the connection's goroutine.
+// logInUnlessBanned is logIn with the bans checked. It runs on the connection's goroutine.
 func (g *Gateway) logInUnlessBanned(c *Connection, identity room.Identity, h wire.Hello) error {
 	err := g.router.Bans.CheckBan(identity.ID, c.hooks.Address, "")
 	if err != nil {
 		c.closeAsBanned(room.AsError(err))
 	} else {
-		err = g.login(c, identity, h)
+		err = g.logIn(c, identity, h)
 	}
 
-	// A ban may have come while the login, or its seat from another node, was on the way.
+	// A ban may have arrived while the login, or its seat from another node, was on the way.
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	s := g.sessions[identity.ID]

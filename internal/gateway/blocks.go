@@ -8,8 +8,8 @@ func (c *Connection) block(ref uint64, b wire.Block) error {
 		return c.gateway.refuse(wire.TooLarge, "a player may block %d others", wire.MaxBlocked)
 	}
 	for _, id := range b.Players {
-		if !wire.ValidName(id, maxPlayerID) {
-			return c.gateway.refuse(wire.BadName, "a player id must be 1 to %d printable characters", maxPlayerID)
+		if !wire.ValidName(id, wire.MaxPlayerID) {
+			return c.gateway.refuse(wire.BadName, "a player id must be 1 to %d printable characters", wire.MaxPlayerID)
 		}
 	}
 	c.blocked.Set(b.Players)

@@ -41,7 +41,9 @@ type Connection struct {
 	nodes   []string
 	nodesAt time.Time
 
-	control, offers, voiceOffers, commands, moves, datagrams, excess *rate.Limiter
+	control, offers, voiceOffers, commands, moves, datagrams *rate.Limiter
+	// excess counts the datagrams that were over their limit. When it runs out too, the connection is closed.
+	excess *rate.Limiter
 }
 
 func newConnection(g *Gateway, conn Conn, hooks Hooks) *Connection {
@@ -111,7 +113,8 @@ func (c *Connection) Datagram(p []byte) {
 	g := c.gateway
 	switch l, now := c.link.Load(), g.options.Now(); {
 	case !c.datagrams.AllowN(now, 1):
-		if g.refusals.Add("datagram_rate"); !c.allow(c.excess) {
+		g.refusals.Add("datagram_rate")
+		if !c.allow(c.excess) {
 			c.fail(wire.RateLimited, "far over limits.datagram_rate, %d a second", g.options.Limits.DatagramRate)
 		}
 	case l == nil:
@@ -128,18 +131,18 @@ func (c *Connection) Datagram(p []byte) {
 type ending int
 
 const (
-	// dropped is against the will of both ends.
+	// dropped means that neither end wanted it to end.
 	dropped ending = iota
-	// unloaded is by a page that has closed, and may be reloading.
+	// unloaded means that its page has closed, and may be reloading.
 	unloaded
-	// closedForGood is because either end meant it to.
+	// closedForGood means that one end closed it on purpose.
 	closedForGood
 )
 
 func endingOf(err error) ending {
-	closed, said := errors.AsType[*transport.CloseError](err)
+	closed, hasReason := errors.AsType[*transport.CloseError](err)
 	switch {
-	case !said || closed.Code == "timeout" || closed.Code == wire.Backlog:
+	case !hasReason || closed.Code == wire.Timeout || closed.Code == wire.Backlog:
 		return dropped
 	case closed.Code == wire.Unloaded || closed.Message == "going away":
 		// Firefox closes a page's sockets before the page can say why.

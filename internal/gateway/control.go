@@ -92,9 +92,6 @@ func handle[T any](c *Connection, head wire.Head, p []byte, f func(ref uint64, b
 	return f(head.Ref, body)
 }
 
-// maxPlayerID bounds what every enter and relayed message carries.
-const maxPlayerID = wire.MaxPlayerID
-
 func (c *Connection) hello(_ uint64, h wire.Hello) error {
 	g := c.gateway
 	if h.Version != wire.Version {
@@ -118,8 +115,8 @@ func (c *Connection) hello(_ uint64, h wire.Hello) error {
 		// The first release let such a name in, so it is not refused.
 		identity.Name = ""
 	}
-	if !wire.ValidName(identity.ID, maxPlayerID) {
-		return g.refuse(wire.Unauthorized, "a player id must be 1 to %d printable characters", maxPlayerID)
+	if !wire.ValidName(identity.ID, wire.MaxPlayerID) {
+		return g.refuse(wire.Unauthorized, "a player id must be 1 to %d printable characters", wire.MaxPlayerID)
 	}
 	c.features = h.Features
 	if !g.options.Dev {

@@ -50,8 +50,8 @@ func (f *farewells) find(player string, resume *wire.Resume) *farewell {
 	return last
 }
 
-// explain answers a resume that finds no seat.
-func (s *session) explain(c *Connection, resume *wire.Resume) {
+// explainLostSeat answers a resume that finds no seat.
+func (s *session) explainLostSeat(c *Connection, resume *wire.Resume) {
 	g := s.gateway
 	g.mu.Lock()
 	last := g.farewells.find(s.id, resume)
@@ -63,8 +63,8 @@ func (s *session) explain(c *Connection, resume *wire.Resume) {
 	c.send(wire.TypeLeft, 0, wire.Left{Problem: wire.Problem(*last.reason)})
 }
 
-// remember belongs to the running step, whose session's latest seat has ended.
-func (s *session) remember(ended *seat) {
+// addFarewell keeps the reason for which the session's latest seat has ended. Only the running step may call it.
+func (s *session) addFarewell(ended *seat) {
 	s.gateway.mu.Lock()
 	defer s.gateway.mu.Unlock()
 	s.gateway.farewells.add(s.pass(), ended.ended.Load())

@@ -11,7 +11,7 @@ import (
 
 // newFeedClient describes the connection once its hello has been accepted.
 func (c *Connection) newFeedClient(h wire.Hello, reloaded bool) *messaging.Client {
-	if len(h.Feed.ID) > maxPlayerID {
+	if len(h.Feed.ID) > maxSecretSize {
 		// No server has given it out, and it would travel with the next feed.
 		h.Feed = wire.FeedState{}
 	}

@@ -29,7 +29,7 @@ type link struct {
 	features wire.Features
 	voice    *atomic.Pointer[voice.Conn]
 	blocked  *wire.Blocklist
-	buffer   buffered // nil if the Conn is none
+	buffer   buffered // nil if the Conn is not buffered
 	meter    meter
 	now      func() time.Time
 }
@@ -68,19 +68,22 @@ func (l *link) SendDatagram(p []byte) {
 // queue has two buffers: one fills while the room reads the other.
 type queue struct{ filling, read wire.Batch }
 
-// keptBuffer is the most of a queue's buffer that is kept for reuse.
-const keptBuffer = 2 << 10
+// maxKeptBuffer is the most of a queue's buffer that is kept for reuse.
+const maxKeptBuffer = 2 << 10
 
+// swap returns what has arrived since the last call. It is valid until the next.
 func (q *queue) swap() wire.Batch {
-	if len(q.filling) == 0 && cap(q.read) <= keptBuffer {
+	if len(q.filling) == 0 && cap(q.read) <= maxKeptBuffer {
 		return nil
 	}
-	if q.filling, q.read = q.read[:0], q.filling; cap(q.filling) > keptBuffer {
+	q.filling, q.read = q.read[:0], q.filling
+	if cap(q.filling) > maxKeptBuffer {
 		q.filling = nil
 	}
 	return q.read
 }
 
+// put adds a message to one of the link's queues, unless that would then hold over limit bytes.
 func (l *link) put(q *queue, p []byte, limit int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

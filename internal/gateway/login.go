@@ -16,6 +16,9 @@ import (
 // Of two logins of one player, the later stays. A secret says when its login began, so the order
 // is known to every node, and after a restart.
 
+// maxSecretSize is far above the size of any secret or feed id that a server gives out. A longer one is not passed to other nodes.
+const maxSecretSize = 256
+
 // newSecret returns the secret of a login that began at since. Of two secrets of one login, the later sorts last.
 func newSecret(since int64, now time.Time) string {
 	return fmt.Sprintf("%016x.%016x.%s", since, now.UnixNano(), rand.Text())
@@ -60,8 +63,8 @@ func (g *Gateway) noteRemoteLogin(pass wire.Pass) {
 	})
 }
 
-// login gives a connection to its player's session. It runs on the connection's goroutine.
-func (g *Gateway) login(c *Connection, identity room.Identity, h wire.Hello) error {
+// logIn gives a connection to its player's session. It runs on the connection's goroutine.
+func (g *Gateway) logIn(c *Connection, identity room.Identity, h wire.Hello) error {
 	nodes := c.freshNodes()
 	reloaded := wire.Pass{Player: identity.ID, Secret: h.Reload}
 	if h.Resume == nil && h.Reload != "" && !(lobby{g}).Holds(reloaded) {
@@ -82,29 +85,19 @@ func (g *Gateway) login(c *Connection, identity room.Identity, h wire.Hello) err
 		return g.refuseAsReplaced()
 	case h.Resume != nil && !s.holds(h.Resume.Secret):
 		g.mu.Unlock()
-		return g.sendOn(c, wire.Pass{Player: identity.ID, Secret: h.Resume.Secret})
+		return g.answerUnknownResume(c, wire.Pass{Player: identity.ID, Secret: h.Resume.Secret})
 	case s == nil:
 		s = &session{gateway: g, id: identity.ID}
 		g.sessions[s.id] = s
 	case len(s.steps) >= maxSteps:
 		g.mu.Unlock()
-		return s.swamped()
+		return s.refuseAsOverloaded()
 	}
 
 	// A resume keeps the secret, since its welcome may be lost too. So does a reload, since the seat has it.
 	reloading := h.Resume == nil && h.Reload != "" && s.holds(h.Reload)
 	if h.Resume == nil && !reloading {
-		now := g.wallClock()
-		if reconnecting {
-			// The time is the client's word, so it may not lie in the future.
-			s.since = max(s.since, min(since, now.UnixNano()))
-		} else {
-			s.since = max(s.since+1, now.UnixNano())
-		}
-		s.secret, s.away = newSecret(s.since, now), false
-		delete(g.remoteLogins, s.id)
-		// From its welcome on, the player must not count as offline.
-		g.router.Exchange.Begin(wire.Pass{Player: s.id, Secret: s.secret, Since: s.since})
+		s.renewSecret(since, reconnecting)
 	}
 	s.joinSeq.Add(1)
 	c.session, c.identity = s, identity
@@ -116,11 +109,28 @@ func (g *Gateway) login(c *Connection, identity room.Identity, h wire.Hello) err
 	})
 	login := wire.Pass{Secret: s.secret, Since: s.since}
 	s.addStep(func() {
-		s.active, s.activeSince = login.Secret, login.Since
+		s.activeSecret, s.activeSince = login.Secret, login.Since
 		s.connect(c, h.Resume, reloading)
 	})
 	g.mu.Unlock()
 	return nil
+}
+
+// renewSecret starts a new login or, for a client that is reconnecting, goes on with the one that began at since.
+// The caller must hold the gateway's mu.
+func (s *session) renewSecret(since int64, reconnecting bool) {
+	g := s.gateway
+	now := g.wallClock()
+	if reconnecting {
+		// The time is the client's word, so it may not lie in the future.
+		s.since = max(s.since, min(since, now.UnixNano()))
+	} else {
+		s.since = max(s.since+1, now.UnixNano())
+	}
+	s.secret, s.away = newSecret(s.since, now), false
+	delete(g.remoteLogins, s.id)
+	// From its welcome on, the player must not count as offline.
+	g.router.Exchange.Begin(wire.Pass{Player: s.id, Secret: s.secret, Since: s.since})
 }
 
 // findSession returns a player's session or nil. One that has been forgotten

@@ -25,9 +25,9 @@ type meter struct {
 	epoch uint64
 
 	mu sync.Mutex
-	// Bit n of unjudged is set if a snapshot went out n ticks before last, and no ack has reached that far.
-	last, unjudged uint64
-	// timed is the tick of the one snapshot on the stopwatch, or 0. urgent says that a client must answer it on its next tick.
+	// Bit n of unacked is set if a snapshot went out n ticks before last, and no ack has reached that far.
+	last, unacked uint64
+	// timed is the tick of the one snapshot whose round trip is being timed, or 0. urgent says that a client must answer it on its next tick.
 	timed   uint64
 	timedAt time.Time
 	urgent  bool
@@ -39,11 +39,13 @@ type meter struct {
 
 	since           time.Time
 	filling, latest window
-	// judged and lost fade by a fifth each window.
+	// judged and lost are running sums of those of the windows, and fade by a fifth with each.
 	judged, lost float64
 }
 
+// window is what a meter has counted in one meterWindow.
 type window struct {
+	// judged counts the snapshots that are known to have been either applied or lost.
 	judged, lost, bytes int
 	// roundTrip is the least seen, which has the least of the client's wait for its own tick in it. It is 0 for none.
 	roundTrip time.Duration
@@ -56,9 +58,9 @@ func (m *meter) sent(snapshot []byte, now func() time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// What is shifted out has gone unanswered for 64 ticks.
-	kept := m.unjudged << (tick - m.last)
-	overdue := bits.OnesCount64(m.unjudged) - bits.OnesCount64(kept)
-	m.last, m.unjudged = tick, kept|1
+	kept := m.unacked << (tick - m.last)
+	overdue := bits.OnesCount64(m.unacked) - bits.OnesCount64(kept)
+	m.last, m.unacked = tick, kept|1
 	m.filling.judged += overdue
 	m.filling.lost += overdue
 	m.filling.bytes += len(snapshot)
@@ -90,8 +92,8 @@ func (m *meter) received(report []byte, now time.Time) (ended window, ok bool) {
 	w, applied := &m.filling, uint64(acks.History)<<1|1
 	// A client drops late snapshots, so one that is older than an acknowledged one is lost for good.
 	age := m.last - acks.Snapshot
-	judged := m.unjudged >> age
-	m.unjudged &^= judged << age
+	judged := m.unacked >> age
+	m.unacked &^= judged << age
 	w.judged += bits.OnesCount64(judged)
 	w.lost += bits.OnesCount64(judged &^ applied)
 

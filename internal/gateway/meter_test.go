@@ -61,7 +61,7 @@ func TestMeterIgnoresReportsThatAreCutShortForeignOrAhead(t *testing.T) {
 		bad = append(bad, report(2, 500)[:n])
 	}
 	for _, p := range bad {
-		if m.received(p, time.Now()); m.unjudged != 1 {
+		if m.received(p, time.Now()); m.unacked != 1 {
 			t.Fatalf("%x counted as an ack", p)
 		}
 	}

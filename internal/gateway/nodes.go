@@ -14,16 +14,18 @@ import (
 
 // This file is a player's way from node to node. The session's secret goes ahead with the seat, so arriving is a resume.
 
+// holds reports whether a secret is that of the latest login, and that is still on this node. s may be nil.
 // The caller must hold the gateway's mu.
 func (s *session) holds(secret string) bool {
 	return s != nil && !s.away && subtle.ConstantTimeCompare([]byte(s.secret), []byte(secret)) == 1
 }
 
-// pass belongs to the running step.
+// pass identifies the login and seat that the running step acts for. Only that step may call it.
 func (s *session) pass() wire.Pass {
-	return wire.Pass{Player: s.id, Secret: s.active, Seat: s.seats, Since: s.activeSince}
+	return wire.Pass{Player: s.id, Secret: s.activeSecret, Seat: s.seats, Since: s.activeSince}
 }
 
+// redirect tells the client of another node, and returns the reason with which to close the connection.
 func (c *Connection) redirect(url string, ref uint64) error {
 	if url != "" {
 		c.send(wire.TypeRedirect, ref, wire.Redirect{URL: url})
@@ -48,14 +50,14 @@ func (c *Connection) freshNodes() []string {
 
 // locate waits to hear which other node holds a secret, and returns its URL or "".
 func (g *Gateway) locate(pass wire.Pass) string {
-	if len(pass.Secret) > maxPlayerID {
+	if len(pass.Secret) > maxSecretSize {
 		return ""
 	}
 	return g.router.Locate(pass)
 }
 
-// sendOn answers a resume whose secret is not known here. It runs on the connection's goroutine.
-func (g *Gateway) sendOn(c *Connection, pass wire.Pass) error {
+// answerUnknownResume answers a resume whose secret is not known here. It runs on the connection's goroutine.
+func (g *Gateway) answerUnknownResume(c *Connection, pass wire.Pass) error {
 	if url := g.locate(pass); url != "" {
 		return c.redirect(url, 0)
 	}
@@ -69,18 +71,18 @@ func (g *Gateway) sendOn(c *Connection, pass wire.Pass) error {
 // A client that was told only that its resume has failed would log in afresh, and might displace that one.
 func (g *Gateway) isReplacedElsewhere(pass wire.Pass) bool {
 	since, known := loginTime(pass.Secret)
-	if !known || len(pass.Secret) > maxPlayerID {
+	if !known || len(pass.Secret) > maxSecretSize {
 		return false
 	}
 	pass.Since = min(since, g.wallClock().UnixNano())
 	return g.router.LogIn(pass)
 }
 
-// redirect ends the session's stay here.
+// redirect sends the client to the node that now has its seat.
 func (s *session) redirect(url string, ref uint64) {
 	s.gateway.mu.Lock()
 	// A login that waits behind this step has a secret of its own.
-	s.away = s.secret == s.active
+	s.away = s.secret == s.activeSecret
 	s.gateway.mu.Unlock()
 	s.gateway.router.Exchange.Depart(s.pass(), url)
 	if s.conn != nil {
@@ -91,12 +93,14 @@ func (s *session) redirect(url string, ref uint64) {
 
 // takeRemote has another node take a reserved seat, and then sends the client there.
 func (s *session) takeRemote(reserved *cluster.Seat, ref uint64) (err error) {
-	s.gateway.router.Exchange.Track(func() {
+	send := s.gateway.router.Exchange.Track(func() {
 		var url string
-		if url, err = reserved.Send(s.pass()); err == nil {
+		url, err = reserved.Send(s.pass())
+		if err == nil {
 			s.redirect(url, ref)
 		}
-	})()
+	})
+	send()
 	return err
 }
 
@@ -113,19 +117,19 @@ func (s *session) evictElsewhere() {
 type lobby struct{ *Gateway }
 
 // arrive runs a step once the session is that of a pass, and has neither connection nor seat.
-// If the player has logged in since the pass was made, it frees the seat that has come instead.
-func (l lobby) arrive(pass wire.Pass, come *seat, step func(s *session)) (accepted bool) {
+// If the player has logged in since the pass was made, it frees the seat that has arrived instead.
+func (l lobby) arrive(pass wire.Pass, arrived *seat, step func(s *session)) (accepted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.sessions[pass.Player]
 	if s == nil {
 		s = &session{gateway: l.Gateway, id: pass.Player}
 	}
-	come.session = s
+	arrived.session = s
 	elsewhere, heard := l.remoteLogins[pass.Player]
 	replacedElsewhere := heard && elsewhere.Secret != pass.Secret && isLater(elsewhere, pass)
 	if s.isLaterThan(pass) || replacedElsewhere {
-		l.scheduler.Go(func() { come.Leave(replaced()) })
+		l.scheduler.Go(func() { arrived.Leave(replaced()) })
 		return false
 	}
 	l.sessions[s.id] = s
@@ -134,34 +138,34 @@ func (l lobby) arrive(pass wire.Pass, come *seat, step func(s *session)) (accept
 		reason = &room.Error{Code: wire.Redirected, Message: "the seat has come back to this node"}
 	}
 	s.secret, s.since, s.away = pass.Secret, pass.Since, false
-	s.arriving = come
+	s.arriving = arrived
 	s.addStep(func() {
-		if !s.beginArrival(come) {
+		if !s.beginArrival(arrived) {
 			return
 		}
-		s.active, s.activeSince, s.seats, s.sentTo = pass.Secret, pass.Since, pass.Seat, ""
+		s.activeSecret, s.activeSince, s.seats, s.sentTo = pass.Secret, pass.Since, pass.Seat, ""
 		l.router.Exchange.Arrive(pass)
-		s.oust(reason)
+		s.evict(reason)
 		step(s)
 	})
 	return true
 }
 
-// beginArrival reports whether a seat that has come is still wanted.
-func (s *session) beginArrival(come *seat) bool {
+// beginArrival reports whether a seat that has arrived is still wanted.
+func (s *session) beginArrival(arrived *seat) bool {
 	s.gateway.mu.Lock()
 	defer s.gateway.mu.Unlock()
-	if s.arriving == come {
+	if s.arriving == arrived {
 		s.arriving = nil
 	}
-	if come.dismissed {
+	if arrived.dismissed {
 		return false
 	}
 	s.away = false
 	return true
 }
 
-// cancelArrival keeps the session from taking a seat that has come with its room and still waits for its step.
+// cancelArrival keeps the session from taking a seat that has arrived with its room and still waits for its step.
 // It returns that seat for the caller to free, or nil if there is none. The caller must hold the gateway's mu.
 func (s *session) cancelArrival(secret string, number uint64) *seat {
 	if s == nil || s.arriving == nil || s.arriving.adopted == nil {
@@ -185,8 +189,8 @@ func (s *session) dismissArriving(secret string, number uint64, reason *room.Err
 	}
 }
 
-// oust frees the seat and closes the connection.
-func (s *session) oust(reason *room.Error) {
+// evict frees the seat and closes the connection.
+func (s *session) evict(reason *room.Error) {
 	s.vacate(replaced())
 	if s.conn != nil {
 		s.conn.close(reason)
@@ -208,7 +212,7 @@ func (l lobby) Receive(ctx context.Context, pass wire.Pass, reserved *cluster.Se
 	done := make(chan struct{})
 	accepted := l.arrive(pass, taken, func(s *session) {
 		err := taken.Take(taken, pass, nil)
-		onward := taken.sentOnBeforeClosing(err)
+		onward := taken.transferFromClosedRoom(err)
 		if onward == nil {
 			failure = err
 		}
@@ -259,7 +263,7 @@ func (l lobby) Evict(ctx context.Context, pass wire.Pass) (cluster.Eviction, err
 		if s.conn != nil || s.seat != nil {
 			outcome = cluster.Evicted
 		}
-		s.oust(replaced())
+		s.evict(replaced())
 		s.reportPresence()
 		close(done)
 	})

@@ -66,12 +66,12 @@ func (m *member) step() {
 		close(m.stopped)
 	default:
 		if refusal := m.travel(0); refusal != nil {
-			m.seat.tellIfStranded(refusal)
+			m.seat.reportIfStranded(refusal)
 		}
 	}
 }
 
-// travel belongs to the running step.
+// travel is the member's transfer. Only its session's running step may call it.
 func (m *member) travel(ref uint64) error {
 	return m.seat.session.move(m.join.Applicant, m.awaitSeat, ref)
 }

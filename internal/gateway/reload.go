@@ -6,7 +6,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// A page that reloads shows the secret of the page before it. Its seat goes on being held,
+// A page that reloads presents the secret of the page before it. Its seat goes on being held,
 // and the first join that the seat's room would satisfy is answered with that seat.
 
 // heldSeat describes a seat that waits for the join of a reloaded page.
@@ -60,9 +60,9 @@ func (s *session) satisfies(held *heldSeat, j wire.Join) bool {
 	return open && j.RoomType == info.Type && wire.Matches(info.ExactMetadata(), j.Filter)
 }
 
-// friendIsInHeldRoom is given the refusal of a join. If that named a player who
+// joinFriendAfterReload is given the refusal of a join. If that named a player who
 // is in the room of the held seat, it reports whether that seat has answered it.
-func (s *session) friendIsInHeldRoom(j wire.Join, refusal error, ref uint64) bool {
+func (s *session) joinFriendAfterReload(j wire.Join, refusal error, ref uint64) bool {
 	if j.With == "" || s.seat == nil || s.seat.held == nil || !live.HasCode(refusal, wire.AlreadyJoined) {
 		return false
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 )
 
-// answerTime is how long a client has to answer the close at a restart. One that is silent must not prolong everyone's pause.
-const answerTime = 200 * time.Millisecond
+// closeAnswerTime is how long a client has to answer the close at a restart. One that is silent must not prolong everyone's pause.
+const closeAnswerTime = 200 * time.Millisecond
 
 // Suspend closes every connection as Close does, but tells no room. Its client has heard of no leave, and so will resume.
 func (l lobby) Suspend(ctx context.Context) {
@@ -17,7 +17,7 @@ func (l lobby) Suspend(ctx context.Context) {
 	l.suspended = true
 	l.mu.Unlock()
 	l.Close()
-	l.scheduler.After(answerTime, l.abortConnections)
+	l.scheduler.After(closeAnswerTime, l.abortConnections)
 	for l.hasSteps() {
 		if !sched.Sleep(ctx, l.scheduler, live.ShortPause) {
 			return

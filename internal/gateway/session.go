@@ -22,7 +22,8 @@ type session struct {
 	joinSeq atomic.Uint64
 
 	// Under the gateway's mu. The running step is the first.
-	steps  []func()
+	steps []func()
+	// secret and since are those of the latest login.
 	secret string
 	since  int64
 	// away says that the seat of this secret has gone to another node.
@@ -34,12 +35,13 @@ type session struct {
 	banCheckWaiting bool
 
 	// These belong to the running step.
-	conn  *Connection
-	seat  *seat
+	conn *Connection
+	seat *seat
+	// seats counts those that the player has had, and so numbers the latest.
 	seats uint64
-	// active and activeSince are the login that steps have got to.
-	active      string
-	activeSince int64
+	// activeSecret and activeSince are those of the login that the running step acts for. A later login may be waiting behind it.
+	activeSecret string
+	activeSince  int64
 	// address is that of the latest connection.
 	address string
 	// sentTo is where the player went, until it has a seat here or logs in again.
@@ -50,16 +52,16 @@ type session struct {
 	release func()
 }
 
-func (s *session) swamped() error {
+func (s *session) refuseAsOverloaded() error {
 	return s.gateway.refuse(wire.Overloaded, "the player has %d requests waiting", maxSteps)
 }
 
-// request is enqueue for what a client asks.
+// request adds a step that a client has asked for, unless too many are waiting.
 func (s *session) request(step func()) error {
 	s.gateway.mu.Lock()
 	defer s.gateway.mu.Unlock()
 	if len(s.steps) >= maxSteps {
-		return s.swamped()
+		return s.refuseAsOverloaded()
 	}
 	s.addStep(step)
 	return nil
@@ -71,7 +73,7 @@ func (s *session) enqueue(step func()) {
 	s.addStep(step)
 }
 
-// The caller must hold the gateway's mu.
+// addStep starts the session's goroutine if it has none. The caller must hold the gateway's mu.
 func (s *session) addStep(step func()) {
 	s.steps = append(s.steps, step)
 	if len(s.steps) == 1 {

@@ -17,9 +17,10 @@ type seat struct {
 	adopted *wire.Pass
 	// dismissed says that it was freed before the session took it in. It is under the gateway's mu.
 	dismissed bool
-	// ended is why the room has let the seat go, ahead of the step that hears of it.
+	// ended is why the room has let the seat go. The room sets it at once, while the step that acts on it may have to wait.
 	ended atomic.Pointer[room.Error]
-	// onward carries out the transfer that game code last asked for, ahead of the step that hears of it. It is as session.move.
+	// onward carries out the transfer that game code last asked for, and returns what session.move does.
+	// It is set before the transfer's own step runs, for a Join hook that transfers its player and closes the room.
 	onward atomic.Pointer[func(ref uint64) error]
 	// held is set while the seat waits for a reloaded page to join. It belongs to the running step.
 	held *heldSeat
@@ -30,9 +31,9 @@ func (t *seat) endedWith(code string) bool {
 	return reason != nil && reason.Code == code
 }
 
-// sentOnBeforeClosing is given the outcome of taking the seat. If the join
+// transferFromClosedRoom is given the outcome of taking the seat. If the join
 // hook has transferred the player and closed the room behind it, it returns that transfer.
-func (t *seat) sentOnBeforeClosing(err error) func(ref uint64) error {
+func (t *seat) transferFromClosedRoom(err error) func(ref uint64) error {
 	onward := t.onward.Load()
 	if onward == nil || err == nil || room.AsError(err).Code != wire.RoomClosed {
 		return nil
@@ -55,7 +56,7 @@ func (s *session) connect(c *Connection, resume *wire.Resume, reloading bool) {
 		// The session may have been forgotten for a while, and the player have logged in elsewhere.
 		s.evictElsewhere()
 		if resume != nil && s.conn == c {
-			s.explain(c, resume)
+			s.explainLostSeat(c, resume)
 		}
 	case reloading:
 		s.unload()
@@ -92,7 +93,7 @@ func (s *session) vacate(reason *room.Error) {
 	s.stranded = nil
 	if s.seat != nil {
 		s.seat.Leave(reason)
-		s.dismissArriving(s.active, s.seat.number, reason)
+		s.dismissArriving(s.activeSecret, s.seat.number, reason)
 		s.seat = nil
 	}
 }
@@ -138,13 +139,13 @@ func (s *session) join(c *Connection, ref uint64, j wire.Join, seq uint64) {
 		return
 	}
 	refusal := s.move(room.Applicant{Identity: c.identity, Join: j}, s.reserveAlone, ref)
-	if !s.friendIsInHeldRoom(j, refusal, ref) {
-		s.tell(ref, refusal)
+	if !s.joinFriendAfterReload(j, refusal, ref) {
+		s.reportError(ref, refusal)
 	}
 }
 
-// tell sends the client an error, if there is both one and the other.
-func (s *session) tell(ref uint64, err error) {
+// reportError sends the client an error, unless that is nil or the player has no connection.
+func (s *session) reportError(ref uint64, err error) {
 	if err != nil && s.conn != nil {
 		s.conn.sendError(ref, err)
 	}
@@ -171,7 +172,7 @@ func (s *session) move(a room.Applicant, reserve reserver, ref uint64) error {
 	old := s.seat
 	s.vacate(&room.Error{Code: wire.Moved, Message: "the player went to another room"})
 	if a.Transferred && old != nil && old.endedWith(wire.Kicked) {
-		s.remember(old)
+		s.addFarewell(old)
 		reserved.Leave(old.ended.Load())
 		return nil
 	}
@@ -183,7 +184,7 @@ func (s *session) move(a room.Applicant, reserve reserver, ref uint64) error {
 	} else {
 		err = s.take(reserved, ref)
 	}
-	s.tell(ref, err)
+	s.reportError(ref, err)
 
 	// A transfer whose store has failed since the player left the old room is tried again.
 	s.retryIfStranded(join.Applicant, err)
@@ -198,7 +199,7 @@ func (s *session) take(reserved *cluster.Seat, ref uint64) error {
 		attachment = new(s.conn.attachment(taken.number, ref))
 	}
 	err := taken.Take(taken, s.pass(), attachment)
-	if onward := taken.sentOnBeforeClosing(err); onward != nil && s.conn != nil && !s.conn.ended.Load() {
+	if onward := taken.transferFromClosedRoom(err); onward != nil && s.conn != nil && !s.conn.ended.Load() {
 		return onward(ref)
 	}
 	if err != nil {
@@ -223,7 +224,7 @@ func (t *seat) Left(reason *room.Error) {
 			s.redirect(reason.Message, 0)
 			return
 		}
-		s.remember(t)
+		s.addFarewell(t)
 		s.seat = nil
 		if s.conn != nil {
 			s.conn.link.Store(nil)
@@ -251,13 +252,13 @@ func (t *seat) Transfer(a room.Applicant) {
 			return
 		}
 		t.TransferFailed(refusal)
-		t.tellIfStranded(refusal)
+		t.reportIfStranded(refusal)
 	})
 }
 
-// tellIfStranded passes on the refusal of a transfer if the room has closed behind the player, who was told that it had been moved.
-func (t *seat) tellIfStranded(refusal error) {
+// reportIfStranded passes on the refusal of a transfer if the room has closed behind the player, who was told that it had been moved.
+func (t *seat) reportIfStranded(refusal error) {
 	if t.endedWith(wire.Moved) {
-		t.session.tell(0, refusal)
+		t.session.reportError(0, refusal)
 	}
 }

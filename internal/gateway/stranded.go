@@ -24,7 +24,7 @@ func (s *session) retryIfStranded(a room.Applicant, failure error) (retrying boo
 			return
 		}
 		if refusal := s.move(a, s.reserveAlone, 0); !s.retryIfStranded(a, refusal) {
-			s.tell(0, refusal)
+			s.reportError(0, refusal)
 		}
 	}
 	s.gateway.scheduler.After(strandedPause, func() { s.enqueue(retry) })
