@@ -1,4 +1,4 @@
-// Package bounds is the ways in which the server holds something to a limit: a setting, a read, or what an address may do.
+// Package bounds enforces limits: the range of a setting, the size of a read, and how often an address may do something.
 package bounds
 
 import (
@@ -19,7 +19,7 @@ func Within[T interval.Number](v, low, high T, key ...string) error {
 	return Under(interval.Check(v, low, high), key...)
 }
 
-// Under makes an error a *room.ConfigError whose key starts with a section's. Nil stays nil.
+// Under returns an error as a *room.ConfigError, with a section's key in front of any that it has. Nil stays nil.
 func Under(err error, section ...string) error {
 	if err == nil {
 		return nil
@@ -30,7 +30,7 @@ func Under(err error, section ...string) error {
 	return &room.ConfigError{Key: section, Problem: err.Error()}
 }
 
-// Read returns all that a reader has, unless that is over a limit in bytes. The error then says so of what.
+// Read returns all that a reader has, or an error if that is over a limit in bytes. what names the content in that error.
 func Read(r io.Reader, limit int, what string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if len(data) > limit {
@@ -52,14 +52,14 @@ func ReadFile(path string, limit int, what string) ([]byte, error) {
 // maxAddresses bounds the memory of a Quota. When so many addresses have been seen in one period, the next period begins.
 const maxAddresses = 1 << 17
 
-// Quota lets each address do something Limit times in each Period. A Limit of 0 is none. It is safe for concurrent use.
+// Quota lets each address do something Limit times in each Period. A Limit of 0 means no limit. It is safe for concurrent use.
 type Quota struct {
 	Limit  int
 	Period time.Duration
 
-	mu   sync.Mutex
-	ends time.Duration
-	used map[string]int
+	mu        sync.Mutex
+	periodEnd time.Duration
+	used      map[string]int
 }
 
 // Take reports whether an address may do it once more, at a reading of a steady clock. The empty address always may.
@@ -69,8 +69,8 @@ func (q *Quota) Take(address string, now time.Duration) bool {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if now >= q.ends || len(q.used) >= maxAddresses {
-		q.ends, q.used = now+q.Period, map[string]int{}
+	if now >= q.periodEnd || len(q.used) >= maxAddresses {
+		q.periodEnd, q.used = now+q.Period, map[string]int{}
 	}
 	q.used[address]++
 	return q.used[address] <= q.Limit

@@ -124,6 +124,16 @@ func (r *reader) uv() uint64 {
 	return v
 }
 
+// below reads a uv that must be less than limit.
+func (r *reader) below(limit uint64) uint64 {
+	v := r.uv()
+	if v >= limit {
+		r.fail(errRange)
+		return 0
+	}
+	return v
+}
+
 func (r *reader) sv32() int32 {
 	v := r.uv()
 	if v > math.MaxUint32 {

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// CrowdBlock is how many slots of the crowd one section speaks for.
+	// CrowdBlock is how many slots of the crowd one section covers.
 	CrowdBlock = 64
 	// MaxCrowdSlot bounds the table that a client keeps.
 	MaxCrowdSlot = 1 << 22
@@ -24,7 +24,7 @@ type CrowdHead struct {
 	Own uint32 `json:"own"`
 }
 
-// CrowdMember is x, y and z in crowd steps, and then the look.
+// CrowdMember is x, y and z in crowd steps, and then the look: the appearance together with the bit CrowdJump.
 type CrowdMember [4]int32
 
 // CrowdSection states the slots from Block × CrowdBlock on. Those whose bit is not in Mask are empty.
@@ -62,34 +62,35 @@ func AppendCrowdSection(b []byte, block uint32, mask uint64, members *[CrowdBloc
 			low[field], high[field] = min(low[field], value), max(high[field], value)
 		}
 	}
+	// Each field is written as its distance from the lowest, in as many bits as the highest needs.
 	var widths [len(low)]uint
 	for field := range widths {
 		widths[field] = uint(bits.Len32(uint32(high[field] - low[field])))
 		b = append(binary.AppendVarint(b, int64(low[field])), byte(widths[field]))
 	}
-	var held uint64
-	var have uint
+	var pending uint64
+	var pendingBits uint
 	for rest := mask; rest != 0; rest &= rest - 1 {
 		for field, value := range &members[bits.TrailingZeros64(rest)] {
-			held |= uint64(uint32(value-low[field])) << have
-			have += widths[field]
-			if have >= 32 {
-				b = binary.LittleEndian.AppendUint32(b, uint32(held))
-				held, have = held>>32, have-32
+			pending |= uint64(uint32(value-low[field])) << pendingBits
+			pendingBits += widths[field]
+			if pendingBits >= 32 {
+				b = binary.LittleEndian.AppendUint32(b, uint32(pending))
+				pending, pendingBits = pending>>32, pendingBits-32
 			}
 		}
 	}
-	whole := len(b) + int(have+7)/8
-	return binary.LittleEndian.AppendUint32(b, uint32(held))[:whole]
+	end := len(b) + int(pendingBits+7)/8
+	return binary.LittleEndian.AppendUint32(b, uint32(pending))[:end]
 }
 
-// appendSparseMask writes which bytes of a mask are not zero, and then those.
+// appendSparseMask writes an index, with a bit for each byte of the mask that is not zero, and then those bytes.
 func appendSparseMask(b []byte, mask uint64) []byte {
-	which := len(b)
+	indexAt := len(b)
 	b = append(b, 0)
 	for i := 0; mask != 0; i, mask = i+1, mask>>8 {
 		if byte(mask) != 0 {
-			b[which] |= 1 << i
+			b[indexAt] |= 1 << i
 			b = append(b, byte(mask))
 		}
 	}
@@ -109,8 +110,8 @@ func DecodeCrowd(p []byte, h *CrowdHead, sections []CrowdSection) ([]CrowdSectio
 
 func (r *reader) crowdSection(s *CrowdSection) {
 	s.Block = uint32(r.below(MaxCrowdSlot / CrowdBlock))
-	for which := r.u8(); which != 0; which &= which - 1 {
-		s.Mask |= uint64(r.u8()) << (8 * bits.TrailingZeros8(which))
+	for index := r.u8(); index != 0; index &= index - 1 {
+		s.Mask |= uint64(r.u8()) << (8 * bits.TrailingZeros8(index))
 	}
 	if s.Mask == 0 {
 		return
@@ -120,28 +121,18 @@ func (r *reader) crowdSection(s *CrowdSection) {
 	for field := range low {
 		low[field], widths[field] = r.sv32(), uint(r.upTo(32))
 	}
-	var held uint64
-	var have uint
+	var pending uint64
+	var pendingBits uint
 	for rest := s.Mask; rest != 0; rest &= rest - 1 {
 		member := &s.Members[bits.TrailingZeros64(rest)]
 		for field, width := range widths {
-			for ; have < width; have += 8 {
-				held |= uint64(r.u8()) << have
+			for ; pendingBits < width; pendingBits += 8 {
+				pending |= uint64(r.u8()) << pendingBits
 			}
-			member[field] = low[field] + int32(held&(1<<width-1))
-			held, have = held>>width, have-width
+			member[field] = low[field] + int32(pending&(1<<width-1))
+			pending, pendingBits = pending>>width, pendingBits-width
 		}
 	}
-}
-
-// below reads a uv that must be less than limit.
-func (r *reader) below(limit uint64) uint64 {
-	v := r.uv()
-	if v >= limit {
-		r.fail(errRange)
-		return 0
-	}
-	return v
 }
 
 func appendCrowdMark(b []byte, m CrowdMark) []byte {

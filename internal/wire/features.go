@@ -47,7 +47,10 @@ const (
 	AllFeatures Features = 1<<iota - 1
 )
 
-var featureNames = []string{"moves", "shifts", "pieces", "walls", "crowd", "feed", "closing", "with", "voice", "objects", "time", "blocks", "dev", "short", "confirm"}
+var featureNames = []string{
+	"moves", "shifts", "pieces", "walls", "crowd", "feed", "closing", "with",
+	"voice", "objects", "time", "blocks", "dev", "short", "confirm",
+}
 
 // Has reports whether a feature is in the set.
 func (f Features) Has(feature Features) bool { return f&feature != 0 }

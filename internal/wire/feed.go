@@ -2,7 +2,7 @@ package wire
 
 import "encoding/json"
 
-// This file is a login's feed: what a client is sent, and asks, outside any room.
+// This file has the messages of a login's feed, which is what a client is sent, and asks for, outside any room.
 
 // The types of control message that FeatureFeed adds.
 const (
@@ -20,15 +20,11 @@ const (
 	TypeUnsubscribe = "unsubscribe"
 )
 
-// Unavailable is the code of what may work if it is tried again.
-const Unavailable = "unavailable"
-
 const (
 	// MaxFeedRequests is how many requests a client may have unanswered.
 	MaxFeedRequests = 256
-	// MaxPlayerID and MaxChannel are the longest player id and channel name, in characters.
-	MaxPlayerID = 256
-	MaxChannel  = 128
+	// MaxChannel is the longest name of a channel, in characters.
+	MaxChannel = 128
 )
 
 // FeedState says how far a feed has got. It is in a hello, and is the body of TypeFeed and TypeAck.
@@ -119,7 +115,7 @@ type Instruction struct {
 	Channel string          `json:"channel,omitempty"`
 	Others  []string        `json:"others,omitempty"`
 	Message FeedMessage     `json:"message,omitzero"`
-	// Client and Request are set for a whisper. They stand for the sender's client, and the number of its request.
+	// Client and Request are set for a whisper. They identify the sender's client, and the number of its request.
 	Client  string `json:"client,omitempty"`
 	Request uint64 `json:"request,omitempty"`
 

@@ -50,7 +50,7 @@ type Delivery struct {
 	Payload Payload `json:"payload,omitzero"`
 	// Refusals has the receiver's reason once the delivery is on its way back, and then the sender's if it is kept.
 	Refusals []Refusal `json:"refusals,omitempty"`
-	// Doomed, if set, has it refused at its next stop without a handler being run.
+	// Doomed, if set, is the reason for which the delivery is to be refused where it next arrives, without running a handler.
 	Doomed *Refusal `json:"doomed,omitempty"`
 }
 

@@ -11,6 +11,9 @@ import (
 // MaxKey is the longest name of a room type, command, message, prop, kind, zone or spawn, in characters.
 const MaxKey = 64
 
+// MaxPlayerID is the longest player id, in characters. It bounds what every enter and relayed message carries.
+const MaxPlayerID = 256
+
 // Payload is the value in a command, message, reply or input.
 type Payload struct {
 	Raw  bool   `json:"raw,omitempty"`

@@ -67,12 +67,13 @@ func (a quaternion) times(b quaternion) quaternion {
 	}
 }
 
+// apply rotates a vector.
 func (a quaternion) apply(v Vec) Vec {
-	turned := a.times(quaternion{v.X, v.Y, v.Z, 0}).times(quaternion{-a.X, -a.Y, -a.Z, a.W})
-	return Vec{turned.X, turned.Y, turned.Z}
+	result := a.times(quaternion{v.X, v.Y, v.Z, 0}).times(quaternion{-a.X, -a.Y, -a.Z, a.W})
+	return Vec{result.X, result.Y, result.Z}
 }
 
-// angles returns them in the intrinsic order Y, X, Z.
+// angles returns the Euler angles, in the intrinsic order Y, X, Z.
 func (a quaternion) angles() Rotation {
 	x, y, z, w := a.X, a.Y, a.Z, a.W
 	sinPitch := 2 * (w*x - y*z)

@@ -15,9 +15,9 @@ const (
 // Moderation is what a moderator asks for.
 type Moderation struct {
 	Player string `json:"player"`
-	// Seconds is 0 for the usual time: a minute for a kick, and otherwise until it is undone.
+	// Seconds is 0 for the default time: a minute for a kick, and otherwise until it is undone.
 	Seconds float64 `json:"seconds,omitempty"`
 	Reason  string  `json:"reason,omitempty"`
-	// ByAddress is nil for the usual, which is true for a guest.
+	// ByAddress is nil for the default, which is true for a guest.
 	ByAddress *bool `json:"byAddress,omitempty"`
 }

@@ -16,7 +16,7 @@ func MarshalSaved(pointer any) ([]byte, error) {
 		return nil, err
 	}
 	t := reflect.TypeOf(pointer).Elem()
-	if !isDoubtful(t) {
+	if !needsTrialDecode(t) {
 		return data, nil
 	}
 	if err := json.Unmarshal(data, reflect.New(t).Interface()); err != nil {
@@ -25,20 +25,21 @@ func MarshalSaved(pointer any) ([]byte, error) {
 	return data, nil
 }
 
-// doubtful has the result of mayNotDecode for each reflect.Type that has been encoded.
-var doubtful sync.Map
+// trialDecodes caches needsTrialDecode by reflect.Type.
+var trialDecodes sync.Map
 
-// isDoubtful spares most types the cost of decoding all that is encoded.
-func isDoubtful(t reflect.Type) bool {
-	if known, found := doubtful.Load(t); found {
-		return known == true
+// needsTrialDecode reports whether some value of a type may fail to decode. Most types cannot, and are spared the trial.
+func needsTrialDecode(t reflect.Type) bool {
+	if known, found := trialDecodes.Load(t); found {
+		return known.(bool)
 	}
-	result := mayNotDecode(t, map[reflect.Type]bool{})
-	doubtful.Store(t, result)
+	result := mayFailToDecode(t, map[reflect.Type]bool{})
+	trialDecodes.Store(t, result)
 	return result
 }
 
-func mayNotDecode(t reflect.Type, seen map[reflect.Type]bool) bool {
+// mayFailToDecode looks for an interface with methods, or a type with an encoder of its own and no decoder, or the reverse.
+func mayFailToDecode(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {
 		return false
 	}
@@ -55,12 +56,12 @@ func mayNotDecode(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case reflect.Interface:
 		return t.NumMethod() > 0
 	case reflect.Map:
-		return mayNotDecode(t.Key(), seen) || mayNotDecode(t.Elem(), seen)
+		return mayFailToDecode(t.Key(), seen) || mayFailToDecode(t.Elem(), seen)
 	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return mayNotDecode(t.Elem(), seen)
+		return mayFailToDecode(t.Elem(), seen)
 	case reflect.Struct:
 		for _, f := range fieldsOf(t) {
-			if mayNotDecode(f.typ, seen) {
+			if mayFailToDecode(f.typ, seen) {
 				return true
 			}
 		}

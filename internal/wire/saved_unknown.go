@@ -24,8 +24,9 @@ func MarshalSavedOver(stored []byte, pointer any) ([]byte, error) {
 	return keepUnknown(reflect.TypeOf(pointer), stored, current), nil
 }
 
-type members = map[string]json.RawMessage
+type jsonMembers = map[string]json.RawMessage
 
+// keepUnknown returns current, with the members of stored that the type t has no field for.
 func keepUnknown(t reflect.Type, stored, current json.RawMessage) json.RawMessage {
 	t = withoutPointers(t)
 	// Such a type has a form of its own, and may well read a key that it no longer writes.
@@ -34,9 +35,9 @@ func keepUnknown(t reflect.Type, stored, current json.RawMessage) json.RawMessag
 	}
 	switch t.Kind() {
 	case reflect.Struct:
-		return mergeJSON(stored, current, func(before, now members) { keepInStruct(t, before, now) })
+		return mergeJSON(stored, current, func(before, now jsonMembers) { keepInStruct(t, before, now) })
 	case reflect.Map:
-		return mergeJSON(stored, current, func(before, now members) {
+		return mergeJSON(stored, current, func(before, now jsonMembers) {
 			for key, value := range before {
 				if now[key] != nil {
 					now[key] = keepUnknown(t.Elem(), value, now[key])
@@ -50,8 +51,9 @@ func keepUnknown(t reflect.Type, stored, current json.RawMessage) json.RawMessag
 	}
 }
 
-// mergeJSON has keep change the parts of current. It returns current as it is if either is null or has another shape.
-func mergeJSON[Parts members | []json.RawMessage](stored, current json.RawMessage, keep func(before, now Parts)) json.RawMessage {
+// mergeJSON splits two objects or arrays into their parts, lets keep change those of current, and joins them again.
+// It returns current as it is if either is null or has another shape.
+func mergeJSON[Parts jsonMembers | []json.RawMessage](stored, current json.RawMessage, keep func(before, now Parts)) json.RawMessage {
 	var before, now Parts
 	if json.Unmarshal(stored, &before) != nil || json.Unmarshal(current, &now) != nil || len(before) == 0 || now == nil {
 		return current
@@ -64,7 +66,7 @@ func mergeJSON[Parts members | []json.RawMessage](stored, current json.RawMessag
 	return merged
 }
 
-func keepInStruct(t reflect.Type, before, now members) {
+func keepInStruct(t reflect.Type, before, now jsonMembers) {
 	fields := fieldsOf(t)
 	for key, value := range before {
 		f, known := fieldFor(fields, key)

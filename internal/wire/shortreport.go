@@ -9,8 +9,8 @@ import (
 // For a walker on level ground that is half of the bytes. Each of these flags says that its fields are there.
 const (
 	shortHasX = 1 << iota
-	_         // y and
-	_         // z follow x.
+	_         // shortHasX << 1 is for y.
+	_         // shortHasX << 2 is for z.
 	shortHasRotationY
 	shortHasRotationXZ
 	shortHasRotationW

@@ -10,12 +10,6 @@ const (
 	TypeAudible = "audible"
 )
 
-// The codes of voice.
-const (
-	VoiceFull        = "voice_full"
-	VoiceUnreachable = "voice_unreachable"
-)
-
 // JoinedVoice is the voice of a room.
 type JoinedVoice struct {
 	Radius   float64 `json:"radius"`
