@@ -30,13 +30,13 @@ type Conn struct {
 	undelivered atomic.Uint64 // bytes read since the last delivery or heartbeat
 
 	mu       sync.Mutex
-	queue    *buffer // frames not yet taken by a writer
-	unsent   int     // bytes taken from the queue and not yet in the kernel
-	datagram []byte  // the tunnel byte and the newest datagram, or empty
-	queued   datagramQueue
-	probe    bool // a probe is due on the data channel
-	dirty    bool // on the writer's list
-	flushing bool // some goroutine is writing to the WebSocket, and no other may
+	queue    *buffer       // frames not yet taken by a writer
+	unsent   int           // bytes taken from the queue and not yet in the kernel
+	datagram []byte        // the tunnel byte and the newest datagram, or empty
+	queued   datagramQueue // those of QueueDatagram, which go after that one
+	probe    bool          // a probe is due on the data channel
+	dirty    bool          // on the writer's list
+	flushing bool          // some goroutine is writing to the WebSocket, and no other may
 	timer    *time.Timer
 
 	// A connection is open until err is set. It is released once both directions have finished, or
@@ -94,7 +94,7 @@ func (c *Conn) Unsent() int {
 	return c.backlog()
 }
 
-// The caller must hold c.mu.
+// backlog returns the bytes of messages that are queued or being written. The caller must hold c.mu.
 func (c *Conn) backlog() int {
 	if c.queue == nil {
 		return c.unsent
@@ -136,7 +136,7 @@ func (c *Conn) SendDatagram(p []byte) {
 }
 
 // QueueDatagram is like SendDatagram, but replaces nothing. It is for datagrams that matter less: they
-// go after that one, and p is dropped and counted if 32 KiB of them are waiting.
+// go after that of SendDatagram, and p is dropped and counted if 32 KiB of them are waiting.
 func (c *Conn) QueueDatagram(p []byte) {
 	if !validDatagram(p) {
 		c.hub.stats.datagramsInvalid.Add(1)

@@ -5,8 +5,8 @@ import "sync/atomic"
 const (
 	// amplification is the limit of RFC 9000 section 8.
 	amplification = 3
-	// ample is where an allowance stops growing, so that nobody can save up for a long burst.
-	ample = 16 << 10
+	// maxAllowance is where an allowance stops growing, so that nobody can save up for a long burst.
+	maxAllowance = 16 << 10
 )
 
 // Allowance bounds what is sent to an address that has not yet proven that it receives. A client knows its
@@ -18,7 +18,7 @@ type Allowance struct{ bytes atomic.Int64 }
 
 // Earn notes a packet from the address.
 func (a *Allowance) Earn(size int) {
-	if a.bytes.Load() < ample {
+	if a.bytes.Load() < maxAllowance {
 		a.bytes.Add(amplification * int64(size))
 	}
 }

@@ -11,7 +11,7 @@ func TestAllowanceIsThreeTimesWhatCameAndCannotBeSavedUp(t *testing.T) {
 	for range 1000 {
 		a.Earn(100)
 	}
-	if a.Spend(ample+300) || !a.Spend(ample) {
-		t.Errorf("the allowance did not stop at about %d bytes", ample)
+	if a.Spend(maxAllowance+300) || !a.Spend(maxAllowance) {
+		t.Errorf("the allowance did not stop at about %d bytes", maxAllowance)
 	}
 }

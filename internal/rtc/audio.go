@@ -50,17 +50,24 @@ func (a Audio) Streams() (ssrcs []uint32) {
 // ParseAudioOffer is ParseOffer for audio.
 func ParseAudioOffer(text string) (Audio, error) {
 	a, err := parseAudio(text, false)
-	if a.Description, err = asOffer(a.Description, err); err != nil {
-		return Audio{}, err
+	if err == nil {
+		err = a.checkOffer()
 	}
+	if err != nil {
+		return Audio{}, fmt.Errorf("bad offer: %w", err)
+	}
+	a.Candidates = nil
 	return a, nil
 }
 
 // ParseAudioAnswer is ParseAnswer for audio.
 func ParseAudioAnswer(text string) (Audio, error) {
 	a, err := parseAudio(text, true)
-	if a.Description, err = asAnswer(a.Description, err); err != nil {
-		return Audio{}, err
+	if err == nil {
+		err = a.checkAnswer()
+	}
+	if err != nil {
+		return Audio{}, fmt.Errorf("bad answer: %w", err)
 	}
 	return a, nil
 }
@@ -86,7 +93,8 @@ func parseAudio(text string, fromServer bool) (a Audio, err error) {
 	}
 	// The sections are bundled, so the first speaks for all.
 	var hasOpus bool
-	if a.PayloadType, hasOpus = findNumber(sections[0], "rtpmap", "opus/48000/2"); !hasOpus || !isPayloadType(a.PayloadType) {
+	a.PayloadType, hasOpus = findNumber(sections[0], "rtpmap", "opus/48000/2")
+	if !hasOpus || !isPayloadType(a.PayloadType) {
 		return a, errors.New("want a=rtpmap for opus/48000/2, with a dynamic payload type")
 	}
 	a.LevelID, _ = findNumber(sections[0], "extmap", sdp.AudioLevelURI)
@@ -94,7 +102,7 @@ func parseAudio(text string, fromServer bool) (a Audio, err error) {
 	return a, err
 }
 
-// sends reports whether a side sends the track at an index.
+// sends reports whether a side sends the track at an index. The client sends the first, and the server all others.
 func sends(index int, server bool) bool { return (index > 0) == server }
 
 func direction(sending bool) string {

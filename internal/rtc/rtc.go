@@ -36,7 +36,7 @@ var (
 	ErrBusy             = errors.New("too many unfinished webrtc handshakes")
 	ErrHandshakeTimeout = errors.New("webrtc handshake timed out")
 	ErrPeerClosed       = errors.New("the peer closed the data channel")
-	ErrSilent           = errors.New("the peer has given no sign for 30s that it receives")
+	ErrSilent           = errors.New("the peer has answered nothing for 30s")
 )
 
 // Options configures an Engine. The caller sets every field.

@@ -49,16 +49,9 @@ type Description struct {
 // client choose an address for the server to send to. A nil error means that the offerer can be the DTLS
 // client, so the answer says SetupPassive.
 func ParseOffer(text string) (Description, error) {
-	return asOffer(parse(text))
-}
-
-func asOffer(d Description, err error) (Description, error) {
-	switch {
-	case err != nil:
-	case d.Lite:
-		err = errors.New("a=ice-lite is for the server alone")
-	case d.Setup != SetupActPass && d.Setup != SetupActive:
-		err = errors.New("a=setup must be actpass or active")
+	d, err := parse(text)
+	if err == nil {
+		err = d.checkOffer()
 	}
 	if err != nil {
 		return Description{}, fmt.Errorf("bad offer: %w", err)
@@ -67,23 +60,36 @@ func asOffer(d Description, err error) (Description, error) {
 	return d, nil
 }
 
-// ParseAnswer checks a server's answer.
-func ParseAnswer(text string) (Description, error) {
-	return asAnswer(parse(text))
+func (d Description) checkOffer() error {
+	switch {
+	case d.Lite:
+		return errors.New("a=ice-lite is for the server alone")
+	case d.Setup != SetupActPass && d.Setup != SetupActive:
+		return errors.New("a=setup must be actpass or active")
+	}
+	return nil
 }
 
-func asAnswer(d Description, err error) (Description, error) {
-	switch {
-	case err != nil:
-	case d.Setup != SetupActive && d.Setup != SetupPassive:
-		err = errors.New("a=setup must be active or passive")
-	case len(d.Candidates) == 0:
-		err = errors.New("no UDP candidate")
+// ParseAnswer checks a server's answer.
+func ParseAnswer(text string) (Description, error) {
+	d, err := parse(text)
+	if err == nil {
+		err = d.checkAnswer()
 	}
 	if err != nil {
 		return Description{}, fmt.Errorf("bad answer: %w", err)
 	}
 	return d, nil
+}
+
+func (d Description) checkAnswer() error {
+	switch {
+	case d.Setup != SetupActive && d.Setup != SetupPassive:
+		return errors.New("a=setup must be active or passive")
+	case len(d.Candidates) == 0:
+		return errors.New("no UDP candidate")
+	}
+	return nil
 }
 
 func parseSession(text string, limit int) (*sdp.SessionDescription, error) {
@@ -170,7 +176,7 @@ func (d Description) withTransport(session *sdp.SessionDescription, media *sdp.M
 	return d, nil
 }
 
-// Answering completes a server's credentials and fingerprint to the answer to an offer.
+// Answering returns the answer to an offer. d has the server's credentials and fingerprint.
 func (d Description) Answering(offer Description, candidates []netip.AddrPort) Description {
 	d.Mid, d.Legacy = offer.Mid, offer.Legacy
 	d.Setup, d.Lite, d.Candidates = SetupPassive, true, candidates

@@ -21,7 +21,10 @@ type Dialer struct{ dialer *pionrtc.Dialer }
 // NewDialer returns a Dialer, which must be closed.
 func NewDialer(handshakeTimeout time.Duration) (*Dialer, error) {
 	d, err := pionrtc.NewDialer(rtc.DialOptions{HandshakeTimeout: handshakeTimeout, Log: zerolog.Nop(), Stats: new(rtc.Stats)})
-	return &Dialer{d}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Dialer{d}, nil
 }
 
 // Close ends every connection, and waits for their goroutines.
@@ -85,7 +88,7 @@ func (c *Client) Say(payload []byte, level uint8) {
 	c.peer.Write(&c.header, payload)
 }
 
-// Close ends the connection. The server may miss that, so there is also a control message.
+// Close ends the connection. The server may miss that, so a client should also send wire.TypeHangUp.
 func (c *Client) Close() { c.peer.Close() }
 
 type clientHandler struct {

@@ -47,7 +47,8 @@ func (s *Server) newConn(player string, offer rtc.Audio, send func([]byte)) *Con
 	}
 }
 
-func (c *Conn) begin(p peer, answer rtc.Audio) {
+// setPeer completes a Conn once its offer has been answered.
+func (c *Conn) setPeer(p peer, answer rtc.Audio) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.peer, c.ears = p, newEars(answer.Streams())
@@ -62,7 +63,7 @@ func (c *Conn) Close() {
 	c.peer.Close()
 }
 
-// end tells the client the reason, if there is one.
+// end marks the connection as ended, and tells the client the reason, if there is one.
 func (c *Conn) end(reason *wire.Problem) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -70,15 +71,15 @@ func (c *Conn) end(reason *wire.Problem) {
 		return
 	}
 	if reason != nil {
-		c.tell(wire.TypeHangUp, reason)
+		c.sendControl(wire.TypeHangUp, reason)
 	}
 	c.ended = true
 	c.open.Store(false)
 	c.server.connections.Add(-1)
 }
 
-// tell sends a control message. The caller must hold mu.
-func (c *Conn) tell(kind string, body any) {
+// sendControl sends a control message. The caller must hold mu.
+func (c *Conn) sendControl(kind string, body any) {
 	if !c.ended {
 		c.send(wire.Control(kind, 0, body))
 	}

@@ -56,7 +56,7 @@ func (b *bench) member(name string, slots int) *member {
 		}
 		_ = json.Unmarshal(message, &m.audible)
 	})
-	m.begin(m, offer.AnswerWith(rtc.Description{}))
+	m.setPeer(m, offer.AnswerWith(rtc.Description{}))
 	return m
 }
 
@@ -266,7 +266,7 @@ func TestNoSequenceNumberIsUsedTwiceWhateverASpeakerSends(t *testing.T) {
 		}
 		// This is how SRTP extends the number.
 		ahead := int(int16(out.SequenceNumber - uint16(index)))
-		if used[index+ahead] || ahead > maxLoss+1 || ahead <= -window {
+		if used[index+ahead] || ahead > maxLoss+1 || ahead <= -reorderWindow {
 			t.Fatalf("%d came after %d, and its use is %v", index+ahead, index, used[index+ahead])
 		}
 		used[index+ahead] = true

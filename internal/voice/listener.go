@@ -10,8 +10,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// audibleEvery is the least time between two lists of who can be heard, which would change on each tick in a crowd.
-const audibleEvery = 250 * time.Millisecond
+// audibleInterval is the least time between two lists of who can be heard, which would change on each tick in a crowd.
+const audibleInterval = 250 * time.Millisecond
 
 // ears is the listening half of a Conn.
 type ears struct {
@@ -23,9 +23,9 @@ type ears struct {
 	// round counts the calls of Hear.
 	round uint64
 
-	// What the client was last told.
-	toldSlots   wire.Slots
-	toldAudible []string
+	// These are what the client was last sent, and when the next list of who is audible is due.
+	sentSlots   wire.Slots
+	sentAudible []string
 	audibleDue  time.Duration
 }
 
@@ -48,7 +48,7 @@ type slot struct {
 }
 
 func newEars(ssrcs []uint32) ears {
-	e := ears{sources: map[*Conn]*source{}, toldSlots: wire.Slots{Slots: make([]wire.Slot, len(ssrcs))}}
+	e := ears{sources: map[*Conn]*source{}, sentSlots: wire.Slots{Slots: make([]wire.Slot, len(ssrcs))}}
 	for _, ssrc := range ssrcs {
 		e.slots = append(e.slots, slot{stream: stream{ssrc: ssrc}})
 	}
@@ -66,8 +66,8 @@ func (c *Conn) Hear(p earshot.Permission) {
 	now := c.server.now()
 	c.mu.Lock()
 	added, removed := c.replaceSources(p)
-	c.tellSlots(now)
-	c.tellAudible(p.Sources, now)
+	c.sendSlots(now)
+	c.sendAudible(p.Sources, now)
 	c.mu.Unlock()
 
 	for _, src := range added {
@@ -84,7 +84,7 @@ func (c *Conn) Hear(p earshot.Permission) {
 	}
 }
 
-// The caller must hold mu.
+// replaceSources makes the listener's sources those of a permission, and returns the difference. The caller must hold mu.
 func (c *Conn) replaceSources(p earshot.Permission) (added, removed []*source) {
 	e := &c.ears
 	e.round++
@@ -151,7 +151,7 @@ func (c *Conn) admit(src *source, in, out *rtp.Header, now time.Duration) bool {
 		free.vacate()
 		free.source, src.slot = src, free
 		free.stream.changeSpeaker()
-		c.tellSlots(now)
+		c.sendSlots(now)
 	}
 	out.PayloadType = c.payloadType
 	return src.slot.stream.restamp(in, out, now)
@@ -188,39 +188,39 @@ func farther(a, b *slot) *slot {
 	return a
 }
 
-// tellSlots sends the slots if they have changed. The caller must hold mu.
-func (c *Conn) tellSlots(now time.Duration) {
-	e, told := &c.ears, &c.ears.toldSlots
+// sendSlots sends the slots if they have changed. The caller must hold mu.
+func (c *Conn) sendSlots(now time.Duration) {
+	e, sent := &c.ears, &c.ears.sentSlots
 	speaking := c.speaksAt(now) && !e.muted
-	changed := told.Speaking != speaking || told.Muted != e.muted
-	told.Speaking, told.Muted = speaking, e.muted
+	changed := sent.Speaking != speaking || sent.Muted != e.muted
+	sent.Speaking, sent.Muted = speaking, e.muted
 	for i := range e.slots {
 		var state wire.Slot
 		if src := e.slots[i].source; src != nil {
 			state = wire.Slot{Player: src.speaker.player, Speaking: src.speaker.speaksAt(now), Placed: src.Placed}
 		}
-		changed = changed || state != told.Slots[i]
-		told.Slots[i] = state
+		changed = changed || state != sent.Slots[i]
+		sent.Slots[i] = state
 	}
 	if changed {
-		c.tell(wire.TypeSlots, told)
+		c.sendControl(wire.TypeSlots, sent)
 	}
 }
 
-// tellAudible sends the nearest of the sources, if they have changed and a list is due. The caller must hold mu.
-func (c *Conn) tellAudible(sources []earshot.Source, now time.Duration) {
+// sendAudible sends the nearest of the sources, if they have changed and a list is due. The caller must hold mu.
+func (c *Conn) sendAudible(sources []earshot.Source, now time.Duration) {
 	e := &c.ears
 	if now < e.audibleDue {
 		return
 	}
-	e.audibleDue = now + audibleEvery
+	e.audibleDue = now + audibleInterval
 	players := make([]string, 0, earshot.MaxAudible)
 	for _, src := range sources[:min(len(sources), earshot.MaxAudible)] {
 		players = append(players, src.Voice.(*Conn).player)
 	}
 	slices.Sort(players)
-	if !slices.Equal(players, e.toldAudible) {
-		e.toldAudible = append([]string{}, players...)
-		c.tell(wire.TypeAudible, wire.Audible{Players: e.toldAudible})
+	if !slices.Equal(players, e.sentAudible) {
+		e.sentAudible = append([]string{}, players...)
+		c.sendControl(wire.TypeAudible, wire.Audible{Players: e.sentAudible})
 	}
 }

@@ -116,7 +116,7 @@ func (s *Server) Answer(player, offer string, send func(message []byte)) (answer
 		s.connections.Add(-1)
 		return "", nil, room.Errorf(wire.Shutdown, "%v", err)
 	}
-	c.begin(peer, local)
+	c.setPeer(peer, local)
 	// A variable bit rate swings about its average, so that must be well under the limit.
 	local.Bitrate = s.limits.Bitrate / 2
 	return local.SDP(), c, nil

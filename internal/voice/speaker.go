@@ -13,24 +13,24 @@ const (
 	silenceLevel = 55
 	// maxSilentPayload is the size of what Opus sends in place of silence.
 	maxSilentPayload = 2
-	// hangover keeps the soft ends of words, and the pauses between them.
+	// hangover is how long packets are still forwarded after speech. It keeps the soft ends of words, and the pauses between them.
 	hangover = 500 * time.Millisecond
-	// burst is how much of a rate may come at once, as after a stall.
-	burst = 2 // seconds
+	// burstSeconds is how much of a rate may come at once, as after a stall.
+	burstSeconds = 2
 )
 
-// microphone judges a speaker's packets.
+// microphone is the speaking half of a Conn. It holds packets to their limits, and tells speech from silence.
 type microphone struct {
 	levelID        uint8
 	packets, bytes *rate.Limiter
-	// Scratch space of the packet in hand.
+	// The rest is memory that is reused for each packet.
 	packet   rtp.Packet
 	header   rtp.Header
 	audience []*source
 }
 
 func newMicrophone(levelID uint8, l Limits) microphone {
-	perSecond := func(n int) *rate.Limiter { return rate.NewLimiter(rate.Limit(n), burst*n) }
+	perSecond := func(n int) *rate.Limiter { return rate.NewLimiter(rate.Limit(n), burstSeconds*n) }
 	return microphone{levelID: levelID, packets: perSecond(l.PacketRate), bytes: perSecond(l.Bitrate / 8)}
 }
 
@@ -69,7 +69,7 @@ func (c *Conn) receive(data []byte) {
 	}
 }
 
-// forward sends the packet in hand to each listener that has a slot for it. Nothing of its header goes along but its timing.
+// forward sends the microphone's current packet to each listener that has a slot for it. Nothing of its header goes along but its timing.
 func (c *Conn) forward(now time.Duration) {
 	m := &c.microphone
 	c.mu.Lock()

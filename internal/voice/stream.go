@@ -14,14 +14,14 @@ const (
 	frameSamples = 20 * samplesPerMillisecond
 	// maxLoss is the longest run of missing packets that a listener is shown as loss. A longer one is a pause.
 	maxLoss = 10
-	// window is how many sequence numbers a packet may be late by.
-	window = 64
+	// reorderWindow is how many sequence numbers a packet may be late by.
+	reorderWindow = 64
 )
 
 // stream makes one RTP stream of the packets of one speaker after another.
 //
-// Within a spell of speech it keeps the gaps and the order of what arrives, so that the listener can conceal losses. Between spells
-// the sequence goes on by one and the timestamp by the time that has passed, as after one speaker's silence (RFC 3551 section 4.1).
+// Within a talkspurt, which is unbroken speech, it keeps the gaps and the order of what arrives, so that the listener can conceal losses.
+// Between two, the sequence goes on by one and the timestamp by the time that has passed, as after a silence (RFC 3551 section 4.1).
 // Whatever a speaker sends, no sequence number is used twice: that would reuse a nonce of the listener's encryption.
 type stream struct {
 	ssrc uint32
@@ -29,26 +29,26 @@ type stream struct {
 	sequence  uint16
 	timestamp uint32
 	sentAt    time.Duration
-	// used has a bit for sequence and for each number before it.
+	// Bit n of used is set if the number sequence − n may not be sent again.
 	used uint64
 
-	// During a spell, the offsets are added to the speaker's numbers.
-	inSpell         bool
+	// During a talkspurt, the offsets are added to the speaker's numbers.
+	inTalkspurt     bool
 	sequenceOffset  uint16
 	timestampOffset uint32
 }
 
-func (s *stream) changeSpeaker() { s.inSpell = false }
+func (s *stream) changeSpeaker() { s.inTalkspurt = false }
 
 // restamp gives a packet its place in the stream, or reports that it has none.
 func (s *stream) restamp(in, out *rtp.Header, now time.Duration) bool {
 	ahead := int(int16(in.SequenceNumber + s.sequenceOffset - s.sequence))
-	begins := !s.inSpell || ahead > maxLoss+1 || now-s.sentAt > hangover
+	begins := !s.inTalkspurt || ahead > maxLoss+1 || now-s.sentAt > hangover
 	if begins {
 		pause := max(uint32((now-s.sentAt).Milliseconds())*samplesPerMillisecond, frameSamples)
 		s.sequenceOffset = s.sequence + 1 - in.SequenceNumber
 		s.timestampOffset = s.timestamp + pause - pause%frameSamples - in.Timestamp
-		s.inSpell, s.used, ahead = true, math.MaxUint64, 1
+		s.inTalkspurt, s.used, ahead = true, math.MaxUint64, 1
 	}
 	out.Version, out.SSRC, out.Marker = 2, s.ssrc, begins || in.Marker
 	out.SequenceNumber, out.Timestamp = in.SequenceNumber+s.sequenceOffset, in.Timestamp+s.timestampOffset
@@ -59,7 +59,7 @@ func (s *stream) restamp(in, out *rtp.Header, now time.Duration) bool {
 		return true
 	}
 	late := -ahead
-	if late >= window || s.used&(1<<late) != 0 {
+	if late >= reorderWindow || s.used&(1<<late) != 0 {
 		return false
 	}
 	s.used |= 1 << late

@@ -23,9 +23,9 @@ import (
 // sweepPeriod is the resolution of every timer but those of the DTLS handshake.
 const sweepPeriod = 100 * time.Millisecond
 
-// sendPatience is how long Send may wait for room in the socket, for each udp.BatchSize of its messages.
+// maxSendWait is how long Send may wait for room in the socket, for each udp.BatchSize of its messages.
 // It is a tick at the default rate.
-const sendPatience = 50 * time.Millisecond
+const maxSendWait = 50 * time.Millisecond
 
 // clock reads the time since some start. Every time in this package is such a reading.
 type clock func() time.Duration
@@ -150,8 +150,8 @@ func (e *endpoint) sweep() {
 // Send seals and sends on the caller's goroutine, so callers on several cores work in parallel.
 func (e *endpoint) Send(batch []rtc.Outgoing) {
 	s := e.sender()
-	for some := range slices.Chunk(batch, udp.BatchSize) {
-		for _, out := range some {
+	for chunk := range slices.Chunk(batch, udp.BatchSize) {
+		for _, out := range chunk {
 			switch p, ok := out.Peer.(*peer); {
 			case len(out.Data) > rtc.MaxDatagram:
 				e.stats.DropTooLarge.Add(1)
@@ -162,7 +162,7 @@ func (e *endpoint) Send(batch []rtc.Outgoing) {
 			}
 		}
 		// A tick's packets come faster than a link takes them. No peer's lock is held here.
-		s.Drain(sendPatience)
+		s.Drain(maxSendWait)
 	}
 	e.flush(s)
 }

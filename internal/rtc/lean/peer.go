@@ -63,8 +63,9 @@ type peer struct {
 	cert        *rtc.Certificate
 	fingerprint [sha256.Size]byte // of the other side's certificate
 	lastFlight  []byte
-	// strayed is set once a packet of SCTP's opening has been answered elsewhere than on path.
-	strayed bool
+	// openingStrayed is set once a packet of SCTP's opening has been answered at another address than path's.
+	// Opening then proves nothing of path.
+	openingStrayed bool
 	// The heartbeats that wait for an answer: to a path that is not proven, and to the one in use.
 	move, consent *challenge
 }

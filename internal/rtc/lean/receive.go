@@ -154,11 +154,11 @@ func (p *peer) receiveSCTP(from udp.Path, packet []byte, now time.Duration) {
 	case p.result.Opened:
 		p.state = open
 		// Opening takes our random tag, so it proves the path if the tag went nowhere else.
-		p.proven = !p.strayed
+		p.proven = !p.openingStrayed
 		e.settle()
 		e.stats.Open.Add(1)
 	case p.state == connecting && from.Remote != p.path.Remote:
-		p.strayed = true
+		p.openingStrayed = true
 	case p.result.Echo != nil:
 		p.receiveEcho(p.result.Echo, now)
 	}

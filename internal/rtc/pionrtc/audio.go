@@ -39,7 +39,7 @@ func (e *Engine) AnswerAudio(offer rtc.Audio, h rtc.Handler) (rtc.Audio, *AudioP
 	}
 	p.local = p.local.Answering(offer.Description, e.candidates)
 	a := newAudioPeer(p)
-	if err := e.await(p, offer.Description, func(r *route) error { return a.serve(r, offer) }); err != nil {
+	if err := e.startOnContact(p, offer.Description, func(r *route) error { return a.serve(r, offer) }); err != nil {
 		return rtc.Audio{}, nil, err
 	}
 	return offer.AnswerWith(p.local), a, nil
@@ -85,20 +85,20 @@ func (a *AudioPeer) serve(r *route, remote rtc.Audio) error {
 		return err
 	}
 	ice := api.NewICETransport(gatherer)
-	secure, err := api.NewDTLSTransport(ice, a.certificates())
+	dtlsTransport, err := api.NewDTLSTransport(ice, a.certificates())
 	if err != nil {
 		return err
 	}
 	defer func() {
 		a.writer.Store(nil)
-		_, _ = secure.Stop(), ice.GracefulStop() // Their errors are those of a peer that has gone already.
+		_, _ = dtlsTransport.Stop(), ice.GracefulStop() // Their errors are those of a peer that has gone already.
 	}()
 
-	if err := a.connect(gatherer, ice, secure, remote.Description); err != nil {
+	if err := a.connect(gatherer, ice, dtlsTransport, remote.Description); err != nil {
 		return err
 	}
 	streams := remote.Streams()
-	if err := a.openStreams(api, secure, streams); err != nil {
+	if err := a.openStreams(api, dtlsTransport, streams); err != nil {
 		return err
 	}
 	a.filter.streams.Store(&streams)
@@ -107,12 +107,12 @@ func (a *AudioPeer) serve(r *route, remote rtc.Audio) error {
 	// Only the server reports losses, of the one stream that it receives.
 	var reports <-chan time.Time
 	if !remote.Lite {
-		reports = time.Tick(reportEvery)
+		reports = time.Tick(reportInterval)
 	}
 	for {
 		select {
 		case <-reports:
-			a.loss.report(secure, streams[0])
+			a.loss.report(dtlsTransport, streams[0])
 		case <-a.filter.alerted:
 			return rtc.ErrPeerClosed
 		case <-a.ctx.Done():
@@ -125,14 +125,14 @@ func (a *AudioPeer) settings() webrtc.SettingEngine {
 	s := a.peers.settings
 	s.LoggerFactory = srtpFailures{stats: a.peers.stats}
 	// pion hands each decrypted packet to a buffer. This one passes it on at once, which saves a copy and a goroutine.
-	s.BufferFactory = func(packetio.BufferPacketType, uint32) io.ReadWriteCloser { return inlet{a} }
+	s.BufferFactory = func(packetio.BufferPacketType, uint32) io.ReadWriteCloser { return streamBuffer{a} }
 	// The cheapest comes first. RFC 8827 section 6.5 requires the other.
 	s.SetSRTPProtectionProfiles(dtls.SRTP_AEAD_AES_128_GCM, dtls.SRTP_AES128_CM_HMAC_SHA1_80)
 	return s
 }
 
 // connect runs ICE and DTLS. The server is ICE-lite, and the client starts both handshakes.
-func (a *AudioPeer) connect(gatherer *webrtc.ICEGatherer, ice *webrtc.ICETransport, secure *webrtc.DTLSTransport, remote rtc.Description) error {
+func (a *AudioPeer) connect(gatherer *webrtc.ICEGatherer, ice *webrtc.ICETransport, dtlsTransport *webrtc.DTLSTransport, remote rtc.Description) error {
 	ice.OnConnectionStateChange(func(state webrtc.ICETransportState) {
 		if state == webrtc.ICETransportStateFailed {
 			a.cancel(rtc.ErrSilent)
@@ -158,7 +158,7 @@ func (a *AudioPeer) connect(gatherer *webrtc.ICEGatherer, ice *webrtc.ICETranspo
 	if err := ice.StartContext(a.ctx, nil, credentials, &role); err != nil {
 		return err
 	}
-	err := secure.StartContext(a.ctx, webrtc.DTLSParameters{
+	err := dtlsTransport.StartContext(a.ctx, webrtc.DTLSParameters{
 		Role:         remoteRole,
 		Fingerprints: []webrtc.DTLSFingerprint{{Algorithm: "sha-256", Value: remote.FingerprintText()}},
 	})
@@ -168,8 +168,8 @@ func (a *AudioPeer) connect(gatherer *webrtc.ICEGatherer, ice *webrtc.ICETranspo
 	return nil
 }
 
-func (a *AudioPeer) openStreams(api *webrtc.API, secure *webrtc.DTLSTransport, incoming []uint32) error {
-	receiver, err := api.NewRTPReceiver(webrtc.RTPCodecTypeAudio, secure)
+func (a *AudioPeer) openStreams(api *webrtc.API, dtlsTransport *webrtc.DTLSTransport, incoming []uint32) error {
+	receiver, err := api.NewRTPReceiver(webrtc.RTPCodecTypeAudio, dtlsTransport)
 	if err != nil {
 		return err
 	}
@@ -179,8 +179,8 @@ func (a *AudioPeer) openStreams(api *webrtc.API, secure *webrtc.DTLSTransport, i
 			RTPCodingParameters: webrtc.RTPCodingParameters{SSRC: webrtc.SSRC(ssrc)},
 		})
 	}
-	var out outlet
-	sender, err := api.NewRTPSender(&out, secure)
+	var track writerTrack
+	sender, err := api.NewRTPSender(&track, dtlsTransport)
 	if err != nil {
 		return err
 	}
@@ -192,15 +192,15 @@ func (a *AudioPeer) openStreams(api *webrtc.API, secure *webrtc.DTLSTransport, i
 	if err := sender.SetReadDeadline(time.Time{}); err != nil {
 		return err
 	}
-	a.writer.Store(&out.writer)
+	a.writer.Store(&track.writer)
 	return nil
 }
 
-// inlet is the buffer of an incoming stream, and keeps nothing.
-type inlet struct{ peer *AudioPeer }
+// streamBuffer is the buffer of an incoming stream, and keeps nothing.
+type streamBuffer struct{ peer *AudioPeer }
 
-func (in inlet) Write(packet []byte) (int, error) {
-	a := in.peer
+func (b streamBuffer) Write(packet []byte) (int, error) {
+	a := b.peer
 	a.loss.note(sequenceOf(packet))
 	if a.filter.isStale(packet) {
 		a.peers.stats.DropOverrun.Add(1)
@@ -210,19 +210,19 @@ func (in inlet) Write(packet []byte) (int, error) {
 	return len(packet), nil
 }
 
-func (inlet) Read([]byte) (int, error) { return 0, io.EOF }
-func (inlet) Close() error             { return nil }
+func (streamBuffer) Read([]byte) (int, error) { return 0, io.EOF }
+func (streamBuffer) Close() error             { return nil }
 
-// outlet is a webrtc.TrackLocal that only takes pion's writer, which leaves a packet's header as it is.
-type outlet struct{ writer webrtc.TrackLocalWriter }
+// writerTrack is a webrtc.TrackLocal that only takes pion's writer, which leaves a packet's header as it is.
+type writerTrack struct{ writer webrtc.TrackLocalWriter }
 
-func (o *outlet) Bind(c webrtc.TrackLocalContext) (webrtc.RTPCodecParameters, error) {
-	o.writer = c.WriteStream()
+func (t *writerTrack) Bind(c webrtc.TrackLocalContext) (webrtc.RTPCodecParameters, error) {
+	t.writer = c.WriteStream()
 	return webrtc.RTPCodecParameters{}, nil
 }
 
-func (*outlet) Unbind(webrtc.TrackLocalContext) error { return nil }
-func (*outlet) ID() string                            { return rtc.Label }
-func (*outlet) RID() string                           { return "" }
-func (*outlet) StreamID() string                      { return rtc.Label }
-func (*outlet) Kind() webrtc.RTPCodecType             { return webrtc.RTPCodecTypeAudio }
+func (*writerTrack) Unbind(webrtc.TrackLocalContext) error { return nil }
+func (*writerTrack) ID() string                            { return rtc.Label }
+func (*writerTrack) RID() string                           { return "" }
+func (*writerTrack) StreamID() string                      { return rtc.Label }
+func (*writerTrack) Kind() webrtc.RTPCodecType             { return webrtc.RTPCodecTypeAudio }

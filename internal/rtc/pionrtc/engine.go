@@ -139,7 +139,7 @@ func (e *Engine) Answer(offer string, h rtc.Handler) (string, rtc.Peer, error) {
 	}
 	p.local = p.local.Answering(remote, e.candidates)
 	remote.Legacy = false // pion is given the standard form
-	err = e.await(p, remote, func(r *route) error {
+	err = e.startOnContact(p, remote, func(r *route) error {
 		return p.serve(r, func(pc *webrtc.PeerConnection) error { return answer(pc, remote) })
 	})
 	if err != nil {
@@ -148,8 +148,8 @@ func (e *Engine) Answer(offer string, h rtc.Handler) (string, rtc.Peer, error) {
 	return p.local.SDP(), p, nil
 }
 
-// await starts a peer, which is served once its client's first authenticated check has arrived.
-func (e *Engine) await(p *peer, remote rtc.Description, serve func(*route) error) error {
+// startOnContact starts a peer, which is served once its client's first authenticated check has arrived.
+func (e *Engine) startOnContact(p *peer, remote rtc.Description, serve func(*route) error) error {
 	route := e.mux.addRoute(p.local, nil, newProofs(p.local, remote), p.filter)
 	err := e.start(p, e.maxPending, func() error {
 		defer route.remove()

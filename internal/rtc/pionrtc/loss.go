@@ -8,7 +8,7 @@ import (
 	"github.com/pion/webrtc/v4"
 )
 
-const reportEvery = 2 * time.Second
+const reportInterval = 2 * time.Second
 
 // lossMeter counts the losses of one RTP stream. A browser adds Opus's redundancy only when it is told of some.
 type lossMeter struct {
@@ -51,9 +51,9 @@ func (m *lossMeter) take(ssrc uint32) (rtcp.ReceptionReport, bool) {
 }
 
 // report sends a receiver report, if there is anything to report.
-func (m *lossMeter) report(secure *webrtc.DTLSTransport, ssrc uint32) {
+func (m *lossMeter) report(dtlsTransport *webrtc.DTLSTransport, ssrc uint32) {
 	if report, ok := m.take(ssrc); ok {
 		// A report that fails is one more loss.
-		_, _ = secure.WriteRTCP([]rtcp.Packet{&rtcp.ReceiverReport{SSRC: 1, Reports: []rtcp.ReceptionReport{report}}})
+		_, _ = dtlsTransport.WriteRTCP([]rtcp.Packet{&rtcp.ReceiverReport{SSRC: 1, Reports: []rtcp.ReceptionReport{report}}})
 	}
 }

@@ -22,18 +22,19 @@ const challengeRetry = 200 * time.Millisecond
 // that changes its address must answer a check of ours, as every full ICE agent does (RFC 8445 section 7.3).
 type proofs struct {
 	username, password string // of our checks
-	// usual is the proven address that was last sent to. Nearly every packet is to or from it, and needs no lock.
-	usual atomic.Pointer[netip.AddrPort]
+	// current is the proven address that was last sent to. Nearly every packet is to or from it, and needs no lock.
+	current atomic.Pointer[netip.AddrPort]
 
 	mu     sync.Mutex
 	byAddr map[netip.AddrPort]*proof // no more than the mux binds to the route
 	opened bool
 }
 
+// proof is what is known of one address.
 type proof struct {
 	allowance rtc.Allowance
 	proven    bool
-	used      bool // pion has more for this address than answers to its checks
+	used      bool // pion has sent this address something other than STUN
 	challenge [stun.TransactionIDSize]byte
 	asked     time.Time
 }
@@ -44,7 +45,7 @@ func newProofs(local, remote rtc.Description) *proofs {
 
 // received notes a packet from an address, and returns a challenge to send there if one is due.
 func (ps *proofs) received(packet []byte, from netip.AddrPort) (challenge []byte) {
-	if ps.isUsual(from) {
+	if ps.isCurrent(from) {
 		return nil
 	}
 	ps.mu.Lock()
@@ -75,7 +76,7 @@ func (ps *proofs) received(packet []byte, from netip.AddrPort) (challenge []byte
 
 // maySend reports whether a packet may go to an address.
 func (ps *proofs) maySend(packet []byte, to netip.AddrPort) bool {
-	if ps.isUsual(to) {
+	if ps.isCurrent(to) {
 		return true
 	}
 	ps.mu.Lock()
@@ -86,14 +87,14 @@ func (ps *proofs) maySend(packet []byte, to netip.AddrPort) bool {
 	}
 	p.used = p.used || !stun.IsMessage(packet)
 	if p.proven {
-		ps.usual.Store(new(to))
+		ps.current.Store(new(to))
 	}
 	return p.proven || p.allowance.Spend(len(packet))
 }
 
-func (ps *proofs) isUsual(addr netip.AddrPort) bool {
-	usual := ps.usual.Load()
-	return usual != nil && *usual == addr
+func (ps *proofs) isCurrent(addr netip.AddrPort) bool {
+	current := ps.current.Load()
+	return current != nil && *current == addr
 }
 
 // channelOpened proves the address of the handshake, if there was only one.

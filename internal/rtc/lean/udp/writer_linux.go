@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// roomPause is the time between tries on a full socket. A gigabit link empties the smallest usual buffer
+// retryPause is the time between tries on a full socket. A gigabit link empties the smallest usual buffer
 // in about twice that.
-const roomPause = time.Millisecond
+const retryPause = time.Millisecond
 
 // Writer sends each run of packets for one socket with one sendmmsg. The zero value is ready, for one
 // goroutine at a time.
@@ -53,18 +53,18 @@ func (w *Writer) Flush() Tally {
 	return t
 }
 
-// Drain sends what is queued. If the socket is full it waits, for at most patience, and then drops a random
+// Drain sends what is queued. If the socket is full it waits, for at most maxWait, and then drops a random
 // choice of the packets, so that no place in the order is worse than another.
-func (w *Writer) Drain(patience time.Duration) {
+func (w *Writer) Drain(maxWait time.Duration) {
 	next := w.sendFrom(0)
 	if next < w.queued {
 		rest := w.batch.headers[next:w.queued]
 		rand.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
-		for next < w.queued && patience > 0 && !w.socket.stuck.Load() {
-			time.Sleep(roomPause)
-			patience -= roomPause
+		for next < w.queued && maxWait > 0 && !w.socket.stuck.Load() {
+			time.Sleep(retryPause)
+			maxWait -= retryPause
 			next = w.sendFrom(next)
-			if patience <= 0 && next == 0 {
+			if maxWait <= 0 && next == 0 {
 				w.socket.stuck.Store(true)
 			}
 		}
