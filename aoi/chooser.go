@@ -8,7 +8,8 @@ import (
 // chooser works out the lists of some sensors, one after another. It writes only to itself and to those
 // lists, so several may run at once.
 type chooser struct {
-	// marks holds, by entity, round plus how far the sensor in hand has got with it.
+	// marks has, for each entity, round plus one of the mark constants. Each sensor starts a new round, which
+	// makes all earlier marks stale without clearing them.
 	marks []uint32
 	round uint32
 
@@ -20,15 +21,15 @@ type chooser struct {
 	_ [64]byte
 }
 
-// The steps of a mark. One from an earlier round is less than them all.
+// What the current sensor has found out about an entity. A mark from an earlier round is less than all of these.
 const (
-	markInView = iota
-	markJudged
-	markStays
+	markInView = iota // it was in view at the last Update
+	markJudged        // its distance has been tested
+	markStays         // it was in view, and still is
 	marksPerRound
 )
 
-// prepare starts an Update.
+// prepare grows marks to the number of entities, at the start of an Update.
 func (c *chooser) prepare(entities int) {
 	if entities > 0 {
 		element(&c.marks, Entity(entities-1))

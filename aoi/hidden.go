@@ -20,7 +20,7 @@ func (s *Space) SetHidden(e Entity, hide bool) error {
 		wanted = hidden
 	}
 	if en := &s.entities[e]; en.exposure != unseen && en.exposure != wanted {
-		en.exposure, s.lister.rehidden = wanted, true
+		en.exposure, s.lister.hidingChanged = wanted, true
 		s.touch(e, en)
 	}
 	return nil

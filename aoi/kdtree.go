@@ -64,7 +64,7 @@ func (t *kdTree) build(entities []entity) {
 // addNode adds the node of a run of points, and all below it.
 func (t *kdTree) addNode(from, to uint32) {
 	points := t.points[from:to]
-	lo, hi, mean := spread(points)
+	lo, hi, mean := boundsAndMean(points)
 	index := len(t.nodes)
 	t.nodes = append(t.nodes, treeNode{min: lo, max: hi, from: from, to: to})
 	if len(points) <= leafSize {
@@ -87,8 +87,8 @@ func (t *kdTree) addNode(from, to uint32) {
 	t.addNode(middle, to)
 }
 
-// spread returns the box around some points, and their mean.
-func spread(points []treePoint) (lo, hi, mean Vec) {
+// boundsAndMean returns the box around some points, and their mean.
+func boundsAndMean(points []treePoint) (lo, hi, mean Vec) {
 	lo, hi = points[0].at, points[0].at
 	for i := range points {
 		p := &points[i].at
@@ -138,8 +138,8 @@ func partition(points []treePoint, axis int, cut float64) uint32 {
 	}
 }
 
-// gap2 is at most the squared distance from a position to any point of the node.
-func (n *treeNode) gap2(at *Vec) float64 {
+// minDist2 is at most the squared distance from a position to any point of the node.
+func (n *treeNode) minDist2(at *Vec) float64 {
 	// Each sum is twice the distance along an axis, or 0 between its ends. It has no branch to mispredict.
 	twice := func(below, above float64) float64 { return (below + math.Abs(below)) + (above + math.Abs(above)) }
 	x := twice(n.min.X-at.X, at.X-n.max.X) / 2

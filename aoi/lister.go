@@ -8,22 +8,22 @@ import "slices"
 type lister struct {
 	index Index      // nil under grid
 	views [][]Entity // by sensor, sorted
-	// rehidden says that an entity has been hidden or shown since the last Update, of which no index knows.
-	rehidden bool
-	chooser  chooser
+	// hidingChanged says that an entity has been hidden or shown since the last Update, of which no index knows.
+	hidingChanged bool
+	chooser       chooser
 
 	tree kdTree
 	// capped are the sensors that search the tree in this Update.
 	capped []Sensor
-	// helpers has a chooser for each part into which those are cut, if Config.Parallel is used.
-	helpers []*chooser
+	// partChoosers has a chooser for each part into which those are cut, if Config.Parallel is used.
+	partChoosers []*chooser
 }
 
 const (
-	// minSharedSensors is the fewest capped sensors whose views take much longer than waking another core does.
-	minSharedSensors = 512
-	sensorsPerPart   = 128
-	// maxParts bounds the memory of the helpers, each of which has a mark for every entity.
+	// minParallelSensors is the fewest capped sensors whose views take much longer than waking another core does.
+	minParallelSensors = 512
+	sensorsPerPart     = 128
+	// maxParts bounds the memory of the parts' choosers, each of which has a mark for every entity.
 	maxParts = 32
 )
 
@@ -51,7 +51,7 @@ func (l *lister) update(s *Space) {
 		l.chooser.prepare(len(s.entities))
 		l.updateViews(s)
 	}
-	l.rehidden = false
+	l.hidingChanged = false
 	if clock, ok := l.index.(interface{ endTick() }); ok {
 		clock.endTick()
 	}
@@ -84,7 +84,7 @@ func (l *lister) updateViews(s *Space) {
 			l.capped = append(l.capped, id)
 		default:
 			changed := !l.indexed(&sn.now) || l.index.Watch(id, s.entities[sn.owner].now, sn.now)
-			if changed || l.rehidden || sn.changed || sn.now.Limit > 0 || len(s.overrides.of(id)) > 0 {
+			if changed || l.hidingChanged || sn.changed || sn.now.Limit > 0 || len(s.overrides.of(id)) > 0 {
 				c.choose(s, id)
 				l.views[id] = c.diff(id, l.views[id])
 			}
@@ -94,8 +94,8 @@ func (l *lister) updateViews(s *Space) {
 		l.tree.build(s.entities)
 		l.orderCapped(s)
 	}
-	if s.config.Parallel != nil && len(l.capped) >= minSharedSensors {
-		l.shareCapped(s)
+	if s.config.Parallel != nil && len(l.capped) >= minParallelSensors {
+		l.updateCappedInParallel(s)
 	} else {
 		l.updateCapped(s, c, l.capped)
 	}
@@ -109,18 +109,18 @@ func (l *lister) updateCapped(s *Space, c *chooser, sensors []Sensor) {
 	}
 }
 
-// shareCapped joins the events of the parts in their order, which is that of one chooser doing them all.
-func (l *lister) shareCapped(s *Space) {
+// updateCappedInParallel cuts the sensors into parts. It joins the parts' events in the order that one chooser would have given.
+func (l *lister) updateCappedInParallel(s *Space) {
 	parts := min(len(l.capped)/sensorsPerPart, maxParts)
-	for len(l.helpers) < parts {
-		l.helpers = append(l.helpers, &chooser{})
+	for len(l.partChoosers) < parts {
+		l.partChoosers = append(l.partChoosers, &chooser{})
 	}
 	s.config.Parallel(parts, func(part int) {
-		c := l.helpers[part]
+		c := l.partChoosers[part]
 		c.prepare(len(s.entities))
 		l.updateCapped(s, c, l.capped[part*len(l.capped)/parts:(part+1)*len(l.capped)/parts])
 	})
-	for _, c := range l.helpers[:parts] {
+	for _, c := range l.partChoosers[:parts] {
 		l.chooser.events = append(l.chooser.events, c.events...)
 		c.events = emptied(c.events)
 	}

@@ -3,7 +3,7 @@ package aoi
 // This file finds the view of a sensor with a cap in the k-d tree. The entities that are in view already
 // bound the search, so in a steady tick it looks at little more than those.
 
-// nearestSearch is the search in hand of a chooser.
+// nearestSearch is the state of a chooser's search for one sensor.
 type nearestSearch struct {
 	at    Vec
 	limit int
@@ -11,8 +11,8 @@ type nearestSearch struct {
 	bound float64
 	// cutAt is the number of picks at which it pays to drop the worst, and so tighten the bound.
 	cutAt int
-	// enough is how many points of a stack are sure to hold all that can win a place.
-	enough uint32
+	// maxStacked is how many points of a stacked leaf are looked at. None after them can win a place.
+	maxStacked uint32
 }
 
 // chooseNearest leaves in picks what a sensor is to see now.
@@ -33,7 +33,7 @@ func (c *chooser) chooseNearest(s *Space, id Sensor) {
 	if known >= q.limit {
 		q.bound, q.cutAt = min(q.bound, worst), 2*known
 	}
-	q.enough = uint32(min(q.limit, len(tree.points)) + len(overrides) + 1)
+	q.maxStacked = uint32(min(q.limit, len(tree.points)) + len(overrides) + 1)
 	if len(tree.nodes) > 0 {
 		c.visit(tree, 0)
 	}
@@ -73,7 +73,7 @@ func (c *chooser) visit(tree *kdTree, index uint32) {
 		return
 	}
 	near, far := index+1, node.right
-	nearGap, farGap := tree.nodes[near].gap2(&q.at), tree.nodes[far].gap2(&q.at)
+	nearGap, farGap := tree.nodes[near].minDist2(&q.at), tree.nodes[far].minDist2(&q.at)
 	if farGap < nearGap {
 		near, far, nearGap, farGap = far, near, farGap, nearGap
 	}
@@ -89,7 +89,7 @@ func (c *chooser) visitLeaf(tree *kdTree, leaf *treeNode) {
 	q := &c.search
 	points := tree.points[leaf.from:leaf.to]
 	if leaf.stacked {
-		points = points[:min(uint32(len(points)), q.enough)]
+		points = points[:min(uint32(len(points)), q.maxStacked)]
 	}
 	at, bound, marks, judged := q.at, q.bound, c.marks, c.round+markJudged
 	for i := range points {

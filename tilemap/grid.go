@@ -99,7 +99,8 @@ func (g *Grid) SetWall(c Cell, wall bool) bool {
 	return true
 }
 
-// Version counts the changes that SetWall has made to this grid.
+// Version counts the changes that SetWall has made to this grid. What is drawn or worked out from the walls is
+// current for as long as it stays the same.
 func (g *Grid) Version() uint64 { return g.version }
 
 // Changed returns the cells that differ from the grid as it was loaded, built or decoded, row by row. They are all

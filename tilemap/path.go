@@ -14,7 +14,7 @@ func (g *Grid) Path(from, to Point, radius float64) []Point {
 	if g.direct(t) {
 		return []Point{from, to}
 	}
-	if !g.locate(&t) {
+	if !g.findEnds(&t) {
 		return nil
 	}
 	g.search.begin(&g.layout, t.lattice, t.start, t.goal)
@@ -25,7 +25,7 @@ func (g *Grid) Path(from, to Point, radius float64) []Point {
 // Reachable reports whether [Grid.Path] would find a path. It does not search.
 func (g *Grid) Reachable(from, to Point, radius float64) bool {
 	t := trip{from: from, to: to, radius: radius}
-	return g.locate(&t) || g.direct(t)
+	return g.findEnds(&t) || g.direct(t)
 }
 
 // trip is what a search is for.
@@ -33,7 +33,7 @@ type trip struct {
 	from, to Point
 	radius   float64
 
-	// locate sets these.
+	// findEnds sets these.
 	lattice     *lattice
 	start, goal xy
 }
@@ -42,8 +42,8 @@ func (g *Grid) direct(t trip) bool {
 	return g.Clear(t.from, t.to, t.radius) && g.Fits(t.to, t.radius)
 }
 
-// locate finds the nodes for a trip's ends, and reports whether a path joins them.
-func (g *Grid) locate(t *trip) bool {
+// findEnds finds the nodes for a trip's ends, and reports whether a path joins them.
+func (g *Grid) findEnds(t *trip) bool {
 	if !g.Fits(t.to, t.radius) {
 		return false
 	}

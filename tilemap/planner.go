@@ -4,8 +4,8 @@ import "slices"
 
 // planner finds routes for a grid's walkers, in the order in which they asked.
 type planner struct {
-	// line has each walker at most once. If searching is set, search is under way for the first.
-	line      []*Walker
+	// queue has each walker at most once. If searching is set, search is under way for the first.
+	queue     []*Walker
 	searching bool
 	search    search
 	trip      trip
@@ -13,14 +13,14 @@ type planner struct {
 }
 
 func (p *planner) add(w *Walker) {
-	if !w.inLine {
-		w.inLine = true
-		p.line = append(p.line, w)
+	if !w.queued {
+		w.queued = true
+		p.queue = append(p.queue, w)
 	}
 }
 
 // Plan searches for the routes that the grid's walkers are waiting for, first come first served, and returns how many
-// are still in line. Call it once a tick.
+// are still waiting. Call it once a tick.
 //
 // It stops when it has spent its budget, and the next call goes on with the same search. The budget counts steps of
 // work and not time, so that a game replays exactly. A step is about one scan along a row of cells, and 100,000 take
@@ -29,12 +29,15 @@ func (g *Grid) Plan(budget int) (waiting int) {
 	p := &g.planner
 	p.search.steps = 0
 	served := 0
-	for served < len(p.line) && p.search.steps < budget && p.serve(g, p.line[served], budget) {
-		p.line[served].inLine = false
+	for served < len(p.queue) && p.search.steps < budget {
+		if !p.serve(g, p.queue[served], budget) {
+			break
+		}
+		p.queue[served].queued = false
 		served++
 	}
-	p.line = slices.Delete(p.line, 0, served)
-	return len(p.line)
+	p.queue = slices.Delete(p.queue, 0, served)
+	return len(p.queue)
 }
 
 // serve works on a walker's route, and reports whether it is done with that walker.
@@ -46,7 +49,7 @@ func (p *planner) serve(g *Grid, w *Walker, budget int) bool {
 	if !p.searching {
 		p.trip = trip{from: w.from, to: w.goal, radius: w.radius}
 		p.search.steps += 2 * stepsPerShortcut
-		if !g.locate(&p.trip) {
+		if !g.findEnds(&p.trip) {
 			return true // The walker's next step reports it.
 		}
 		p.search.begin(&g.layout, p.trip.lattice, p.trip.start, p.trip.goal)

@@ -247,7 +247,7 @@ func TestWalkersArriveWithoutTouchingAWall(t *testing.T) {
 			radius := randomRadius(r, g)
 			at, ok := randomSpot(r, g, radius)
 			goal, _ := randomSpot(r, g, radius)
-			if !ok || !g.locate(&trip{from: at, to: goal, radius: radius}) {
+			if !ok || !g.findEnds(&trip{from: at, to: goal, radius: radius}) {
 				continue
 			}
 			w, speed, progress := g.NewWalker(radius), g.Layout().CellWidth*pick(r, 0.3, 2), Waiting

@@ -41,9 +41,9 @@ func findRegions(b *bitmap) regions {
 		r.runs[i] = run{region: int32(i), order: onLoop}
 	}
 
-	// Two neighbours share exactly one stretch of columns. For each run, neighbors counts them, and mixed is the
+	// Two neighbours share exactly one stretch of columns. For each run, neighbors counts them, and neighborXor is the
 	// exclusive or of them all, which is the neighbour itself once only one is left.
-	neighbors, mixed := make([]int32, count), make([]int32, count)
+	neighbors, neighborXor := make([]int32, count), make([]int32, count)
 	for below := b.stride + 1; below < len(b.words); below++ {
 		above := below - b.stride
 		shared := runStarts(b.words[above-1]|b.words[below-1], b.words[above]|b.words[below])
@@ -51,8 +51,8 @@ func findRegions(b *bitmap) regions {
 			bit := uint(bits.TrailingZeros64(shared))
 			upper, lower := r.runAt(above, bit), r.runAt(below, bit)
 			r.runs[r.root(lower)].region = r.root(upper)
-			mixed[upper] ^= lower
-			mixed[lower] ^= upper
+			neighborXor[upper] ^= lower
+			neighborXor[lower] ^= upper
 			neighbors[upper]++
 			neighbors[lower]++
 		}
@@ -60,7 +60,7 @@ func findRegions(b *bitmap) regions {
 	for i := range r.runs {
 		r.runs[i].region = r.root(int32(i))
 	}
-	r.removeDeadEnds(neighbors, mixed)
+	r.removeDeadEnds(neighbors, neighborXor)
 	return r
 }
 
@@ -83,15 +83,15 @@ func (r *regions) root(i int32) int32 {
 	return i
 }
 
-func (r *regions) removeDeadEnds(neighbors, mixed []int32) {
+func (r *regions) removeDeadEnds(neighbors, neighborXor []int32) {
 	for first := range r.runs {
-		for i := int32(first); neighbors[i] == 1; i = mixed[i] {
-			exit := mixed[i]
+		for i := int32(first); neighbors[i] == 1; i = neighborXor[i] {
+			exit := neighborXor[i]
 			r.runs[i].order = int32(len(r.exits))
 			r.exits = append(r.exits, exit)
 			neighbors[i] = 0
 			neighbors[exit]--
-			mixed[exit] ^= i
+			neighborXor[exit] ^= i
 		}
 	}
 	for i, exit := range r.exits {

@@ -45,7 +45,7 @@ func answer(g *Grid, from, by Point, radius float64) vector {
 		return v
 	}
 	v.Nearest = &nearest
-	if t := (trip{from: from, to: nearest, radius: radius}); g.locate(&t) {
+	if t := (trip{from: from, to: nearest, radius: radius}); g.findEnds(&t) {
 		ends := from.distance(g.position(t.lattice, t.start)) + t.to.distance(g.position(t.lattice, t.goal))
 		v.Shortest = math.Ceil(mul(dijkstra(g, t.lattice.block, t.start)[t.goal]+ends+g.skin, 1000)) / 1000
 	}

@@ -18,8 +18,9 @@ const (
 // It walks straight while the way is clear. Otherwise it keeps its route until the goal has moved by a quarter of the
 // way that remains, or a wall has changed, and goes on walking it while it waits for the next.
 //
-// A walker holds nothing that needs saving, and one that is no longer wanted is simply dropped. Call Stop before a
-// new errand, so that it does not set out along its old route. It belongs to its grid's goroutine.
+// A walker holds nothing that needs saving, and one that is no longer wanted is simply dropped. Call Stop before
+// giving it an unrelated goal, so that it does not set out along its old route.
+// It belongs to its grid's goroutine.
 type Walker struct {
 	grid   *Grid
 	radius float64
@@ -33,8 +34,8 @@ type Walker struct {
 
 	// from and goal are those of the last step, for the search to use when its turn comes.
 	from, goal Point
-	// inLine is whether the planner holds this walker, and needsRoute whether that is still of any use.
-	inLine, needsRoute bool
+	// queued is whether the planner holds this walker, and needsRoute whether that is still of any use.
+	queued, needsRoute bool
 }
 
 // NewWalker returns a walker for a body. It gets around walls only if [Grid.Plan] is called regularly.
@@ -69,7 +70,7 @@ func (w *Walker) Step(from, goal Point, distance float64) (Point, Progress) {
 	}
 	w.needsRoute = !w.hasRoute() || w.version != g.version ||
 		goal.distance(w.route[len(w.route)-1]) > max(cell, w.remaining/4)
-	if w.needsRoute && !g.locate(&trip{from: from, to: goal, radius: w.radius}) {
+	if w.needsRoute && !g.findEnds(&trip{from: from, to: goal, radius: w.radius}) {
 		w.needsRoute = false
 		w.dropRoute()
 		return from, Unreachable
@@ -92,7 +93,7 @@ func (w *Walker) Step(from, goal Point, distance float64) (Point, Progress) {
 func (w *Walker) Stop() {
 	w.needsRoute = false
 	w.dropRoute()
-	if p := &w.grid.planner; p.searching && p.line[0] == w {
+	if p := &w.grid.planner; p.searching && p.queue[0] == w {
 		p.searching = false
 	}
 }
