@@ -14,7 +14,7 @@ import (
 // walkersVariable tells a server how many walkers of its own to put among the players.
 const walkersVariable = "BENCH_WALKERS"
 
-// headings has each walker's, in the order of spawning.
+// headings is the room's state: the direction of each walker, in the order of spawning.
 type headings []float64
 
 // game has no code at all unless the scenario has walkers.

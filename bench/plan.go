@@ -98,11 +98,15 @@ rooms:
 // servers returns those of the chosen servers that belong in a part of the run.
 func (c *runCommand) servers(s scenario, compare bool) []string {
 	return slices.DeleteFunc(strings.Split(serverNames, ","), func(name string) bool {
-		if s.CrowdRadius > 0 && name != byDefault && name != webSocket {
+		switch {
+		case !slices.Contains(c.Servers, name):
 			return true
+		case s.CrowdRadius > 0:
+			return name != byDefault && name != webSocket
+		case name == pionFar || name == defaultFar || name == floor:
+			return !compare || s.Name != "town" // These run only in the comparison of town.
 		}
-		far := name == pionFar || name == defaultFar
-		return !slices.Contains(c.Servers, name) || (far || name == floor) && (!compare || s.Name != "town")
+		return false
 	})
 }
 

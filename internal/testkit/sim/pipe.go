@@ -32,7 +32,7 @@ const (
 	Text Kind = iota
 	Binary
 	Datagram
-	goodbye
+	closeFrame
 )
 
 // Handler is one end of a link.
@@ -137,7 +137,7 @@ func (p *Pipe) Answer(string) (string, error) {
 func (p *Pipe) Close(code, message string) {
 	reason := &transport.CloseError{Code: code, Message: message}
 	if !p.shut {
-		p.shut, p.reliable = true, append(p.reliable, packet{due: p.due(), kind: goodbye, reason: reason})
+		p.shut, p.reliable = true, append(p.reliable, packet{due: p.due(), kind: closeFrame, reason: reason})
 	}
 	if p.back.closing == nil {
 		p.back.closing = reason
@@ -160,7 +160,8 @@ func (p *Pipe) deliver() {
 	for open() && !p.client.Conditions.Stalled && len(p.reliable) > 0 && p.arrival() <= now {
 		p.busyUntil = p.arrival()
 		next := p.reliable[0]
-		switch p.reliable = p.reliable[1:]; next.kind {
+		p.reliable = p.reliable[1:]
+		switch next.kind {
 		case Text:
 			p.to.Text(next.data)
 		case Binary:
