@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { drawnAt, events, heard, numbers, player, say, uses, walkInSight } from "./field.js";
-import { browserTest, ROOT, serve, until } from "./harness/index.js";
-import { launch, scratchFolder } from "./harness/programs.js";
-import { build } from "./harness/server.js";
+import { browserTest, ROOT, serve, startNATS, until } from "./harness/index.js";
 
 const config = {
   static: join(ROOT, "e2e/testdata/player"),
@@ -12,10 +10,8 @@ const config = {
 };
 
 browserTest("browsers follow their room to other nodes, and are back on WebRTC", async (t) => {
-  const flags = ["-nodes", "0", "-nats-port", "-1", "-data", scratchFolder()];
-  const nats = await launch(build("./examples/cluster"), flags, {}, /NATS is at (\S+)\n/);
-  t.after(() => nats.stop("SIGKILL"));
-  const node = (engine) => serve(t, { config, engine, env: { VICINITY_STORE_NATS_URL: nats.match[1] } });
+  const env = await startNATS(t);
+  const node = (engine) => serve(t, { config, engine, env });
   const [first, second] = [await node("pion"), await node("lean")];
 
   // The room is on the first node, so Bob's join is sent on from the page's own.

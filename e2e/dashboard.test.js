@@ -6,17 +6,9 @@ const NAME = '<img src=x onerror=hacked=1><b>&lt;"</b>';
 const ROOM = "../<script>hacked=1</script>?a=#";
 const TOKEN = "a-token-for-this-test";
 
-async function adminOf(t, server) {
-  for (;;) {
-    const admin = /"url":"([^"]+)"[^\n]*"dashboard"/.exec(server.log())?.[1];
-    if (admin) return admin;
-    await fetch(`${server.url}healthz`, { signal: t.signal });
-  }
-}
-
 const start = async (t, env, park = {}) => {
   const server = await serve(t, { config: { rooms: { park: { view: { radius: 50 }, ...park } } }, env });
-  return Object.assign(server, { admin: await adminOf(t, server) });
+  return Object.assign(server, { adminURL: await server.dashboard() });
 };
 
 /** Joins players from one page. `heard` lists their announcements and why they left. */
@@ -63,7 +55,7 @@ browserTest("the dashboard signs in, charts ticks, picks a player named in marku
   const page = await openPage(t, undefined, { viewport: { width: 1200, height: 860 } });
   const hosts = new Set();
   page.on("request", (request) => hosts.add(new URL(request.url()).host));
-  await page.goto(server.admin);
+  await page.goto(server.adminURL);
   await answer(page, "wrong", "#token");
   await shows(page, "sign-in-detail", /refused/);
   await answer(page, TOKEN, "#token");
@@ -97,7 +89,7 @@ browserTest("the dashboard signs in, charts ticks, picks a player named in marku
   await shows(page, "room-absent", /has closed/);
 
   assert.equal(await page.evaluate(() => window.hacked), undefined);
-  assert.deepEqual([...hosts], [new URL(server.admin).host]);
+  assert.deepEqual([...hosts], [new URL(server.adminURL).host]);
 });
 
 browserTest("the dashboard mutes, bans and lifts, and the page learns why and until when", async (t) => {
@@ -122,7 +114,7 @@ browserTest("the dashboard mutes, bans and lifts, and the page learns why and un
     }, name);
   const playerShows = (text) => until(player, (text) => document.body.textContent === text, text);
   await enter(NAME);
-  const page = await openPage(t, server.admin, { viewport: { width: 390, height: 800 } });
+  const page = await openPage(t, server.adminURL, { viewport: { width: 390, height: 800 } });
   await page.getByRole("button", { name: NAME }).click();
 
   await page.click("#mute");
@@ -150,7 +142,7 @@ browserTest("the dashboard mutes, bans and lifts, and the page learns why and un
   await server.start();
   await enter("Again");
   await until(player, (start) => document.body.textContent.split(start).length === 3, "[banned ");
-  await page.goto(await adminOf(t, server));
+  await page.goto(await server.dashboard());
   await page.getByRole("button", { name: "banned until" }).click();
   await page.click("#confirm");
   await shows(page, "ban-count", /^1$/);
@@ -171,7 +163,7 @@ browserTest("on a phone, the dashboard keeps what is picked and typed, and shows
 
   // The Go tests cover how the server judges other nodes and lists parcels. Here they are added to its answers.
   let others = [{ id: "B", name: "b", rooms: 2, players: 5, state: "ready" }];
-  const [own] = (await (await fetch(`${server.admin}api/nodes`)).json()).nodes;
+  const [own] = (await (await fetch(`${server.adminURL}api/nodes`)).json()).nodes;
   const nodes = [{ ...own, state: "ready" }];
   await page.route("**/api/health?", (route) => route.fulfill({ json: { nodes: [...nodes, ...others] } }));
   const deliveries = [{ name: "pay", value: { gold: 5 }, refusals: [{ message: "the bag is full" }] }];
@@ -181,7 +173,7 @@ browserTest("on a phone, the dashboard keeps what is picked and typed, and shows
     { ...parcel, id: "2", state: "outbound", sent: new Date(Date.now() + 600_000) },
   ];
   await page.route("**/api/deliveries?*", (route) => route.fulfill({ json: { parcels, damaged: [] } }));
-  await page.goto(server.admin);
+  await page.goto(server.adminURL);
 
   await shows(page, "deliveries", /^pay from den to borefused and kept.*the bag is full/);
   await shows(page, "deliveries-summary", /^1 found/);
@@ -253,10 +245,10 @@ browserTest("a page from another origin can neither read nor drive the admin lis
       fetch(`${admin}api/drain`, { ...drain, mode: "no-cors" }),
     ];
     return (await Promise.allSettled(tries)).map(({ status }) => status);
-  }, server.admin);
+  }, server.adminURL);
   assert.deepEqual(read, Array(4).fill("rejected"));
 
-  await page.goto(server.admin);
+  await page.goto(server.adminURL);
   await shows(page, "health", /^ready$/);
   await page.click("#drain");
   await shows(page, "detail", /No other node can take its rooms/);

@@ -3,41 +3,22 @@ import { join } from "node:path";
 import { drawnAt, player, serveField } from "./field.js";
 import { blockUDP, browserTest, openPage, ROOT, serve, until } from "./harness/index.js";
 import { launch, SYSTEM_PYTHON, scratchFolder } from "./harness/programs.js";
-import { build } from "./harness/server.js";
-
-/** Waits for a line of a server's log, and returns its fields. */
-async function logged(t, server, message) {
-  for (;;) {
-    const line = new RegExp(`^\\{.*"${message}"\\}$`, "m").exec(server.log());
-    if (line) return JSON.parse(line[0]);
-    await fetch(`${server.url}healthz`, { signal: t.signal });
-  }
-}
-
-/** Returns a function that reads one of a server's metrics. */
-async function metricsOf(t, server) {
-  const { url } = await logged(t, server, "dashboard");
-  return async (series) => {
-    const lines = (await (await fetch(new URL("/metrics", url))).text()).split("\n");
-    return Number(lines.find((line) => line.startsWith(`vicinity_${series} `)).split(" ")[1]);
-  };
-}
+import { build, inspect } from "./harness/server.js";
 
 browserTest("with no config, variable or flag, Chromium plays the demo over WebRTC on the lean engine", async (t) => {
   const options = { cwd: scratchFolder(), env: {} };
   const running = await launch(build("./cmd/vicinity"), ["serve"], options, /Open (http:\S+)\s/);
   t.after(() => running.stop("SIGKILL"));
-  const server = { url: running.match[1], log: running.output };
-  assert.equal((await logged(t, server, "listening")).webrtc, "lean");
+  const server = { url: running.match[1], ...inspect(t, running.output) };
+  assert.equal((await server.logged("listening")).webrtc, "lean");
 
   const page = await openPage(t, server.url);
   await until(page, () => document.querySelector("dl").textContent.includes("WebRTC"));
   await until(page, () => Number(document.getElementById("seen").textContent) > 0);
 
-  const metric = await metricsOf(t, server);
-  assert.equal(await metric('players{transport="webrtc"}'), 1);
+  assert.equal(await server.metric('players{transport="webrtc"}'), 1);
   await page.close();
-  const closes = (reason) => metric(`channel_closes_total{reason="${reason}"}`);
+  const closes = (reason) => server.metric(`channel_closes_total{reason="${reason}"}`);
   while ((await closes("local")) + (await closes("peer_closed")) === 0) t.signal.throwIfAborted();
 });
 
@@ -87,10 +68,9 @@ browserTest(
     unblock();
     await sendsMore(180);
 
-    const metric = await metricsOf(t, server);
-    assert.equal(await metric('drops_total{reason="invalid_datagram"}'), 0);
+    assert.equal(await server.metric('drops_total{reason="invalid_datagram"}'), 0);
     // The outage itself cuts a message or two in half. Without reassembly, about a hundred fragments are lost.
-    assert.ok((await metric('drops_total{reason="fragment"}')) <= 5);
+    assert.ok((await server.metric('drops_total{reason="fragment"}')) <= 5);
   },
   ["nft"],
 );

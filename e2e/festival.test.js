@@ -1,14 +1,12 @@
 // Plays examples/festival on two small screens, by keys and by touch, and looks only at what their pages show.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { drawSlowly, festivalServer, MARKUP } from "./example-pages.js";
-import { browserTest, openPage, ROOT, serve, until } from "./harness/index.js";
+import { browserTest, openPage, ROOT, serve, signToken, until } from "./harness/index.js";
 import { scratchFolder } from "./harness/programs.js";
-import { build } from "./harness/server.js";
 import { failsWith, statusIsPlaying, statusShows } from "./status.js";
 
 const SMALL = { viewport: { width: 520, height: 300 }, hasTouch: true, init: `(${drawSlowly})(400)` };
@@ -62,8 +60,8 @@ async function serveWithPass(t, roles, changes) {
   const options = { ...festivalServer(), ...changes };
   options.env.VICINITY_AUTH_SECRET = randomBytes(32).toString("hex");
   const server = await serve(t, options);
-  const command = ["token", "--player=nova", "--name=Nova", ...roles.map((role) => `--claim=role=${role}`)];
-  const token = execFileSync(build("./cmd/vicinity"), command, { env: options.env, encoding: "utf8" }).trim();
+  const claims = roles.map((role) => `--claim=role=${role}`);
+  const token = signToken(options.env.VICINITY_AUTH_SECRET, "--player=nova", "--name=Nova", ...claims);
   return { server, token };
 }
 

@@ -30,6 +30,8 @@ export const uses = (page, transport) => until(page, (transport) => client.trans
 
 export const events = (page) => page.evaluate(() => events);
 
+export const happened = (page, event) => until(page, (event) => events.includes(event), event);
+
 /** Walks one player to x, and waits until another draws it there. */
 export async function walkInSight(walker, x, watcher) {
   await walker.evaluate((x) => walkTo(x), x);

@@ -118,8 +118,7 @@ function drawnAsWall([x, y]) {
 browserTest("the dashboard's map draws the walls, and follows their changes", async (t) => {
   const server = await serve(t, { main: "./e2e/testdata/course", config: { rooms } });
   const player = await play(t, server, "stairs");
-  const [, admin] = /"url":"([^"]+)"[^\n]*"dashboard"/.exec(server.log());
-  const page = await openPage(t, admin, { viewport: { width: 1200, height: 700 } });
+  const page = await openPage(t, await server.dashboard(), { viewport: { width: 1200, height: 700 } });
   await until(page, drawnAsWall, [104, 120]);
   assert.equal(await page.evaluate(drawnAsWall, [104, 40]), false);
 

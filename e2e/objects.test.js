@@ -2,9 +2,7 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { browserTest, openPage, ROOT, serve, until } from "./harness/index.js";
-import { launch, scratchFolder } from "./harness/programs.js";
-import { build } from "./harness/server.js";
+import { browserTest, openPage, ROOT, serve, startNATS, until } from "./harness/index.js";
 
 // The speed limit is high enough that no stall can make an honest step look too long.
 const configOf = (objects) => ({
@@ -45,16 +43,14 @@ function draws(page, kind, x, owner) {
 }
 
 browserTest("one of two players wins the ball, and it stays where it is left", async (t) => {
-  const flags = ["-nodes", "0", "-nats-port", "-1", "-data", scratchFolder()];
-  const nats = await launch(build("./examples/cluster"), flags, {}, /NATS is at (\S+)\n/);
-  t.after(() => nats.stop("SIGKILL"));
+  const env = await startNATS(t);
   const config = configOf({
     ball: { at: [[1, 0, 0]], take: "anyone", reach: 5, max_speed: 100, props: ["color"] },
     kite: { at: [[0, 2, 0]], take: "anyone", props: ["color"] },
     crown: { at: [[0, 0, 1]], take: { role: "king" } },
     flower: { spawn: "anyone", per_player: 1, props: ["color"] },
   });
-  const node = () => serve(t, { config, env: { VICINITY_STORE_NATS_URL: nats.match[1] } });
+  const node = () => serve(t, { config, env });
   // The room opens on the first node.
   const [first, second] = [await node(), await node()];
   const pages = await Promise.all([play(t, first), play(t, second)]);

@@ -4,6 +4,7 @@ import {
   ENGINES,
   enter,
   events,
+  happened,
   heard,
   numbers,
   player,
@@ -13,8 +14,6 @@ import {
   walkInSight,
 } from "./field.js";
 import { browserTest, relay, until } from "./harness/index.js";
-
-const happened = (page, event) => until(page, (event) => events.includes(event), event);
 
 for (const engine of ENGINES) {
   browserTest(`${engine}: a dropped WebSocket resumes, with messages once and in order both ways`, async (t) => {

@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { enter, player } from "./field.js";
-import { browserTest, openPage, ROOT, serve, until } from "./harness/index.js";
-import { build } from "./harness/server.js";
+import { browserTest, openPage, ROOT, serve, signToken, until } from "./harness/index.js";
 
 const env = { VICINITY_AUTH_SECRET: "a secret for tests, of over thirty-two bytes" };
 const HOUR = 3_600_000;
@@ -24,12 +22,6 @@ const field = {
     vip: { min: [5, -5], max: [15, 5], admit: { role: "vip" } },
   },
 };
-
-function tokenFor(id, ...claims) {
-  const args = ["token", "--player", id, ...claims.flatMap((claim) => ["--claim", claim])];
-  const options = { env: { ...process.env, ...env }, cwd: join(ROOT, "e2e"), encoding: "utf8" };
-  return execFileSync(build("./cmd/vicinity"), args, options).trim();
-}
 
 /** Runs in a page. It shows the room's slide, as a game would. */
 function showSlides() {
@@ -56,7 +48,7 @@ function setClockAhead() {
 browserTest("an event runs from YAML alone: slides, time, roles, blocks and moderation", async (t) => {
   const config = { static: join(ROOT, "e2e/testdata/player"), whispers: "anyone", rooms: { field } };
   const server = await serve(t, { config, env });
-  const token = tokenFor("pam", "role=presenter", "role=mod");
+  const token = signToken(env.VICINITY_AUTH_SECRET, "--player=pam", "--claim=role=presenter", "--claim=role=mod");
   const pam = await player(t, server, "Pam", { token, spawn: "stage" });
   for (const slide of [1, 2, 3]) {
     await pam.evaluate((slide) => room.setRoomProps({ slide, startedAt: room.time }), slide);

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { enter, events, heard, player, say, serveField, walkInSight } from "./field.js";
+import { enter, events, happened, heard, player, say, serveField, walkInSight } from "./field.js";
 import { browserTest, openFirefox, openPage, ROOT, relay, serve, until } from "./harness/index.js";
 
 const KEY = "one key for two devices";
-
-const happened = (page, event) => until(page, (event) => events.includes(event), event);
 
 /** Connects the page's `client`, and joins nothing. */
 const connect = (page) =>

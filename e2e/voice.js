@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { chromiumPath } from "./harness/chromium.js";
+import { CHROMIUM_FLAGS, chromiumPath, openPageIn } from "./harness/chromium.js";
 import { scratchFolder } from "./harness/programs.js";
 
 /** The frequency of the recording, in hertz. */
@@ -34,9 +34,7 @@ export async function openWithMicrophone(t, url, { viewport = { width: 320, heig
   const browser = await chromium.launch({
     executablePath: chromiumPath,
     args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--no-proxy-server",
+      ...CHROMIUM_FLAGS,
       "--deny-permission-prompts",
       "--use-fake-device-for-media-stream",
       `--use-file-for-fake-audio-capture=${record()}`,
@@ -45,12 +43,7 @@ export async function openWithMicrophone(t, url, { viewport = { width: 320, heig
   });
   t.after(() => browser.close());
   const context = await browser.newContext({ viewport });
-  const page = await context.newPage();
-  page.problems = [];
-  page.failedRequests = [];
-  page.on("pageerror", (error) => page.problems.push(error.stack || error.message));
+  const page = await openPageIn(t, context, url);
   page.allowMicrophone = () => context.grantPermissions(["microphone"]);
-  t.pages?.push(page);
-  await page.goto(url);
   return page;
 }

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { blockUDP, browserTest, openFirefox, openPage, ROOT, relay, serve, until } from "./harness/index.js";
+import { blockUDP, browserTest, openFirefox, openPage, ROOT, relay, serve, startNATS, until } from "./harness/index.js";
 import { HOST } from "./harness/network.js";
-import { launch, scratchFolder } from "./harness/programs.js";
+import { launch } from "./harness/programs.js";
 import { build } from "./harness/server.js";
 import { openWithMicrophone, TONE } from "./voice.js";
 
@@ -20,24 +20,19 @@ const config = {
   rooms: { hall, quiet: plain },
 };
 
-const adminOf = (server) => /"url":"(http:[^"]+)"[^\n]*"dashboard"/.exec(server.log())[1];
-
 /** Waits until the server has had a second's worth of packets from speakers. */
-async function aSecondOfSpeech(t, server) {
-  const received = async () => {
-    const text = await (await fetch(`${adminOf(server)}metrics`, { signal: t.signal })).text();
-    return Number(/^vicinity_voice_packets_received_total (.+)$/m.exec(text)[1]);
-  };
+async function aSecondOfSpeech(server) {
+  const received = () => server.metric("voice_packets_received_total");
   for (const goal = (await received()) + 50; (await received()) < goal; ) await pause(100);
 }
 
 const hears = (page, name) => until(page, ([name, tone]) => players[name].hears(tone), [name, TONE]);
 
 /** Gives a player a new voice connection, and checks that nothing arrives on it while the speaker goes on. */
-async function receivesNothing(t, server, page, name) {
+async function receivesNothing(server, page, name) {
   await page.evaluate((name) => players[name].voice?.close(), name);
   await page.evaluate((name) => players[name].listen(), name);
-  await aSecondOfSpeech(t, server);
+  await aSecondOfSpeech(server);
   assert.equal(await page.evaluate((name) => players[name].packets(), name), 0);
 }
 
@@ -71,7 +66,7 @@ browserTest(
     await until(page, (tone) => players.near.hears(tone).right > players.near.hears(tone).left + 6, TONE);
     await until(page, () => players.near.names("speaking") === "ada" && players.ada.names("speaking") === "ada");
     await until(page, () => players.near.names("audible") === "ada");
-    await receivesNothing(t, server, page, "far");
+    await receivesNothing(server, page, "far");
 
     await firefox.goto(server.url);
     await firefox.evaluate(async () => (await enter("fox", 3)).listen());
@@ -109,11 +104,11 @@ browserTest(
     );
     await until(page, () => ["ada", "far"].every((name) => players[name].client.room.zone === "meeting"));
     await hears(page, "far");
-    await receivesNothing(t, server, page, "near");
+    await receivesNothing(server, page, "near");
 
     await server.admin("mute", { player: await page.evaluate(() => players.ada.id) });
     await until(page, () => players.ada.voice.silenced);
-    await receivesNothing(t, server, page, "far");
+    await receivesNothing(server, page, "far");
 
     const released = () => {
       const track = players.ada.voice.microphone;
@@ -197,11 +192,9 @@ browserTest("a page that has not been touched says that it is blocked, and plays
 });
 
 browserTest("voice is back after a live move", async (t) => {
-  const flags = ["-nodes", "0", "-nats-port", "-1", "-data", scratchFolder()];
-  const nats = await launch(build("./examples/cluster"), flags, {}, /NATS is at (\S+)\n/);
-  t.after(() => nats.stop("SIGKILL"));
+  const env = await startNATS(t);
   const clustered = { ...config, rooms: { hall: { ...hall, start: ["one"] } } };
-  const node = () => serve(t, { config: clustered, env: { VICINITY_STORE_NATS_URL: nats.match[1] } });
+  const node = () => serve(t, { config: clustered, env });
   const [first] = [await node(), await node()];
   const page = await openPage(t, first.url);
   await page.evaluate(async (hertz) => {
@@ -254,35 +247,50 @@ browserTest(
   ["nft"],
 );
 
-browserTest("office: the microphone starts off, and its button lets a neighbour hear", async (t) => {
-  const server = await serve(t, {
-    config: "examples/office/config.yaml",
-    env: { VICINITY_LIMITS_HANDSHAKE_TIME: "60s" },
-  });
-  const viewport = { width: 375, height: 667 };
-  const [ada, bo] = [
-    await openWithMicrophone(t, server.url, { viewport }),
-    await openPage(t, server.url, { viewport }),
-  ];
-  for (const [name, page] of Object.entries({ Ada: ada, Bo: bo })) {
-    await page.fill("#name", name);
-    await page.click("#enter");
-    await page.evaluate(async () => {
-      window.main = await import("./main.js");
-    });
-    await page.getByRole("button", { name: "Mic off", pressed: false, disabled: false }).waitFor();
-  }
-  await ada.click("#microphone");
-  await ada.getByText("the microphone is not allowed").waitFor();
-  await ada.allowMicrophone();
-  await ada.click("#microphone");
-  await ada.getByRole("button", { name: "Mic on", pressed: true }).waitFor();
-  await until(bo, () => [...main.view.speaking].some((id) => main.room.entity(id).name === "Ada"));
-  await ada.click("#microphone");
-  await until(bo, () => main.view.speaking.size === 0);
+/** Runs in a page. Its first voice connection fails, as if UDP were blocked. */
+function failFirstCall() {
+  const { addTransceiver } = RTCPeerConnection.prototype;
+  RTCPeerConnection.prototype.addTransceiver = function (...args) {
+    RTCPeerConnection.prototype.addTransceiver = addTransceiver;
+    Object.defineProperty(this, "connectionState", { value: "failed" });
+    window.firstCallFailed = true;
+    return addTransceiver.apply(this, args);
+  };
+}
 
-  await ada.click("#microphone");
-  await ada.getByRole("button", { name: "Mic on" }).waitFor();
-  await server.admin("kick", await ada.evaluate(() => ({ room: main.room.id, player: main.room.self.playerId })));
-  await ada.getByRole("button", { name: "Mic off", disabled: true }).waitFor();
-});
+browserTest(
+  "office: voice is tried again, the microphone starts off, and its button lets a neighbour hear",
+  async (t) => {
+    const server = await serve(t, {
+      config: "examples/office/config.yaml",
+      env: { VICINITY_LIMITS_HANDSHAKE_TIME: "60s" },
+    });
+    const viewport = { width: 375, height: 667 };
+    const [ada, bo] = [
+      await openWithMicrophone(t, server.url, { viewport }),
+      await openPage(t, server.url, { viewport, init: failFirstCall }),
+    ];
+    for (const [name, page] of Object.entries({ Ada: ada, Bo: bo })) {
+      await page.fill("#name", name);
+      await page.click("#enter");
+      await page.evaluate(async () => {
+        window.main = await import("./main.js");
+      });
+      await page.getByRole("button", { name: "Mic off", pressed: false, disabled: false }).waitFor();
+    }
+    assert.ok(await bo.evaluate(() => window.firstCallFailed));
+    await ada.click("#microphone");
+    await ada.getByText("the microphone is not allowed").waitFor();
+    await ada.allowMicrophone();
+    await ada.click("#microphone");
+    await ada.getByRole("button", { name: "Mic on", pressed: true }).waitFor();
+    await until(bo, () => [...main.view.speaking].some((id) => main.room.entity(id).name === "Ada"));
+    await ada.click("#microphone");
+    await until(bo, () => main.view.speaking.size === 0);
+
+    await ada.click("#microphone");
+    await ada.getByRole("button", { name: "Mic on" }).waitFor();
+    await server.admin("kick", await ada.evaluate(() => ({ room: main.room.id, player: main.room.self.playerId })));
+    await ada.getByRole("button", { name: "Mic off", disabled: true }).waitFor();
+  },
+);

@@ -2,9 +2,8 @@ import assert from "node:assert/strict";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { numbers } from "./field.js";
-import { browserTest, openPage, ROOT, serve, until } from "./harness/index.js";
-import { launch, scratchFolder } from "./harness/programs.js";
-import { build } from "./harness/server.js";
+import { browserTest, openPage, ROOT, serve, startNATS, until } from "./harness/index.js";
+import { scratchFolder } from "./harness/programs.js";
 
 /** Runs in a page, with the recipes of docs/world.md. */
 async function enter([name, id]) {
@@ -48,9 +47,7 @@ async function walk(page, to) {
 }
 
 browserTest("two browsers on different nodes whisper while one walks through 20 doors, and lose nothing", async (t) => {
-  const flags = ["-nodes", "0", "-nats-port", "-1", "-data", scratchFolder()];
-  const nats = await launch(build("./examples/cluster"), flags, {}, /NATS is at (\S+)\n/);
-  t.after(() => nats.stop("SIGKILL"));
+  const env = await startNATS(t);
   const site = scratchFolder();
   writeFileSync(join(site, "index.html"), '<!doctype html><link rel="icon" href="data:,">');
   copyFileSync(join(ROOT, "internal/recipes/chat.js"), join(site, "chat.js"));
@@ -62,7 +59,7 @@ browserTest("two browsers on different nodes whisper while one walks through 20 
       limits: { chat_rate: 1000, group_load: 1 },
       rooms: { town: { persistent: true, start } },
     };
-    return serve(t, { main: "./e2e/testdata/doors", config, env: { VICINITY_STORE_NATS_URL: nats.match[1] } });
+    return serve(t, { main: "./e2e/testdata/doors", config, env });
   };
   const [first, second] = [await node(["home", "north"]), await node(["south"])];
 

@@ -3,6 +3,8 @@ import { findProgram } from "./programs.js";
 
 export const chromiumPath = findProgram("chromium", "chromium-browser", "google-chrome");
 
+export const CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--no-proxy-server"];
+
 /** One browser serves the whole file. */
 let launched;
 
@@ -11,13 +13,15 @@ let launched;
  * page's scripts, and the other options are those of a context. `page.problems` collects uncaught errors.
  */
 export async function openPage(t, url, { init, ...options } = {}) {
-  launched ??= chromium.launch({
-    executablePath: chromiumPath,
-    args: ["--disable-gpu", "--disable-quic", "--no-proxy-server"],
-  });
+  launched ??= chromium.launch({ executablePath: chromiumPath, args: CHROMIUM_FLAGS });
   const context = await (await launched).newContext({ viewport: { width: 800, height: 600 }, ...options });
   t.after(() => context.close());
   if (init) await context.addInitScript(init);
+  return openPageIn(t, context, url);
+}
+
+/** Opens a page in a Playwright context, and collects its errors for the test to report. */
+export async function openPageIn(t, context, url) {
   const page = await context.newPage();
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.stack || error.message));

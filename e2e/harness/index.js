@@ -18,7 +18,7 @@ export { openPage } from "./chromium.js";
 export { openFirefox } from "./firefox.js";
 export { blockUDP, relay } from "./network.js";
 export { ROOT } from "./programs.js";
-export { serve } from "./server.js";
+export { serve, signToken, startNATS } from "./server.js";
 
 const INSTALLED = {
   chromium: () => chromiumPath,

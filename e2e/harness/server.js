@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { HOST } from "./network.js";
 import { launch, ROOT, scratchFolder } from "./programs.js";
 
@@ -18,6 +19,45 @@ export function build(main) {
 }
 
 /**
+ * Returns functions that look into a running server, given one that returns all that it has printed.
+ *
+ * - log(): that function
+ * - logged(message): waits for a line of the log, and returns its fields
+ * - dashboard(): the dashboard's URL
+ * - metric(series): the value of a metric, named without its "vicinity_"
+ * - admin(route, body): calls the dashboard's API, with a POST if there is a body
+ */
+export function inspect(t, log) {
+  const server = {
+    log,
+    async logged(message) {
+      for (;;) {
+        const line = new RegExp(`^\\{.*"${message}"\\}$`, "m").exec(server.log());
+        if (line) return JSON.parse(line[0]);
+        await pause(25, undefined, { signal: t.signal });
+      }
+    },
+    dashboard: async () => (await server.logged("dashboard")).url,
+    async metric(series) {
+      const response = await fetch(new URL("metrics", await server.dashboard()), { signal: t.signal });
+      const lines = (await response.text()).split("\n");
+      return Number(lines.find((line) => line.startsWith(`vicinity_${series} `)).split(" ")[1]);
+    },
+    async admin(route, body) {
+      const post = body && {
+        method: "POST",
+        headers: { "Content-Type": "application/json" },
+        body: JSON.stringify(body),
+      };
+      const response = await fetch(new URL(`api/${route}`, await server.dashboard()), post);
+      if (!response.ok) throw new Error(`${route}: ${await response.text()}`);
+      return response.json();
+    },
+  };
+  return server;
+}
+
+/**
  * Runs `serve` of a Go main package on a free port, for guests, until the test ends.
  *
  * - main: the package, relative to the repository
@@ -26,8 +66,7 @@ export function build(main) {
  * - env: more variables
  * - flags: more flags
  *
- * Returns `{url, port, log(), stop(signal), start(), admin(route, body)}`. `start` uses the same port again.
- * `admin` calls the dashboard's API, with a POST if there is a body.
+ * Returns `{url, port, stop(signal), start()}` and the functions of `inspect`. `start` uses the same port again.
  */
 export async function serve(t, { main = "./cmd/vicinity", config, engine, env, flags = [] } = {}) {
   const cwd = scratchFolder();
@@ -43,19 +82,8 @@ export async function serve(t, { main = "./cmd/vicinity", config, engine, env, f
   let running;
   const server = {
     port: 0,
-    log: () => running.output(),
+    ...inspect(t, () => running.output()),
     stop: (signal) => running.stop(signal),
-    async admin(route, body) {
-      const [, dashboard] = /"url":"([^"]+)"[^\n]*"dashboard"/.exec(server.log());
-      const post = body && {
-        method: "POST",
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify(body),
-      };
-      const response = await fetch(new URL(`api/${route}`, dashboard), post);
-      if (!response.ok) throw new Error(`${route}: ${await response.text()}`);
-      return response.json();
-    },
     async start() {
       const args = ["serve", "--listen", `${HOST}:${server.port}`, ...configFlags, ...flags];
       running = await launch(build(main), args, { cwd, env: variables }, /Open (http:\S+:(\d+)\/)/);
@@ -65,4 +93,18 @@ export async function serve(t, { main = "./cmd/vicinity", config, engine, env, f
   await server.start();
   t.after(() => server.stop("SIGKILL"));
   return server;
+}
+
+/** Runs NATS until the test ends. Returns the variables that make a server a node of its world. */
+export async function startNATS(t) {
+  const flags = ["-nodes", "0", "-nats-port", "-1", "-data", scratchFolder()];
+  const nats = await launch(build("./examples/cluster"), flags, {}, /NATS is at (\S+)\n/);
+  t.after(() => nats.stop("SIGKILL"));
+  return { VICINITY_STORE_NATS_URL: nats.match[1] };
+}
+
+/** Runs `vicinity token` with some flags, and returns the token. */
+export function signToken(secret, ...flags) {
+  const options = { env: { ...process.env, VICINITY_AUTH_SECRET: secret }, cwd: scratchFolder(), encoding: "utf8" };
+  return execFileSync(build("./cmd/vicinity"), ["token", ...flags], options).trim();
 }

@@ -2,15 +2,38 @@
 
 import { byId, inputById } from "./panel.js";
 
-/** @import { Room } from "/sdk/vicinity.js" */
+/** @import { Room, VicinityError } from "/sdk/vicinity.js" */
 /** @import { View } from "./view.js" */
+
+/** The pauses between attempts to connect, in milliseconds. */
+const FIRST_PAUSE = 2000;
+const LONGEST_PAUSE = 60_000;
+/** Trying again does not help with these: the server or the browser has no voice. */
+const FINAL_CODES = ["not_allowed", "voice_unsupported"];
+
+/**
+ * Tries until voice connects. From then on, the SDK reconnects by itself.
+ * @param {Room} room
+ * @param {HTMLElement} note Shows why an attempt has failed.
+ */
+async function connectVoice(room, note) {
+  for (let pause = FIRST_PAUSE; !room.closed; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+    try {
+      return await room.voice();
+    } catch (thrown) {
+      const error = /** @type {VicinityError} */ (thrown);
+      note.textContent = `No voice: ${error.message}.`;
+      if (FINAL_CODES.includes(error.code)) break;
+    }
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+  return undefined;
+}
 
 /** @type {(room: Room, view: View) => Promise<void>} */
 export async function listen(room, view) {
   const [button, note] = [inputById("microphone"), byId("voice-note")];
-  const voice = await room.voice().catch((error) => {
-    note.textContent = `No voice: ${error.message}.`;
-  });
+  const voice = await connectVoice(room, note);
   if (!voice) return;
 
   const explain = () => {
@@ -28,6 +51,7 @@ export async function listen(room, view) {
   voice.on("change", show);
   // This page joins no other room, so a player who is put out of this one has no use for an open microphone.
   room.on("close", () => voice.close());
+  if (room.closed) voice.close();
   voice.on("speaking", (speaking) => {
     view.speaking = speaking;
   });
