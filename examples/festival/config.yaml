@@ -32,7 +32,7 @@ rooms:
       stage: {min: [-11, -32], max: [11, -20], admit: {role: performer}, stage: true}
       lounge: {min: [13, -29], max: [25, -18], admit: {role: vip}, private: true}
 
-    # Without `everywhere`, one that is not among the nearest 40 would be drawn as a person in the crowd.
+    # Without `everywhere`, an object that is not among the nearest 40 would be drawn as a person in the crowd.
     objects:
       ball:
         everywhere: true

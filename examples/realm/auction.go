@@ -38,7 +38,7 @@ func init() {
 func (h *hero) receive(got parcel, online *room.Player) {
 	h.exchange(nil, got.Goods)
 	if online != nil {
-		show(online)
+		publishHero(online)
 		online.Send("news", got.Note)
 	}
 }
@@ -54,7 +54,7 @@ func auctionRules() *room.Type[none] {
 			return errors.New("you do not have enough for that")
 		}
 		heroes.Of(p).exchange(o.Goods, nil)
-		show(p)
+		publishHero(p)
 		p.Deliver(marketRoom, "order", o)
 		return nil
 	})
@@ -69,7 +69,7 @@ type market struct {
 
 type lot struct {
 	Goods  bag    `json:"goods"`
-	Price  int    `json:"price"` // the top bid or, before the first, the lowest that will do
+	Price  int    `json:"price"` // the top bid or, before the first bid, the starting price
 	Seller string `json:"seller"`
 	Bidder string `json:"bidder"`
 }
@@ -82,13 +82,13 @@ func marketRules() *room.Type[market] {
 		return nil
 	}
 	room.OnCall(rules, "browse", func(m *market, _ *room.Room, _ none) (map[uint64]*lot, error) { return m.Lots, nil })
-	room.OnDelivery(rules, "order", (*market).take)
+	room.OnDelivery(rules, "order", (*market).handleOrder)
 	room.OnEvent(rules, "close", (*market).close)
 	return rules
 }
 
-// take carries out an order. An error sends it back to the hero, goods and all.
-func (m *market) take(r *room.Room, o order, d room.Delivery) error {
+// handleOrder carries out an order. An error sends it back to the hero, goods and all.
+func (m *market) handleOrder(r *room.Room, o order, d room.Delivery) error {
 	hero, l, gold := d.From.Player, m.Lots[o.Lot], o.Goods["gold"]
 	switch {
 	case o.Action == "sell" && (len(o.Goods) == 0 || len(m.Lots) >= maxLots):

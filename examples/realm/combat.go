@@ -54,7 +54,7 @@ func (*combat) pickUp(_ *room.Room, touch room.Sensed) {
 	if p != nil && touch.Entered && !loot.Removed() && loot.Props().Get("goods", &goods) {
 		loot.Remove()
 		heroes.Of(p).exchange(nil, goods)
-		show(p)
+		publishHero(p)
 		p.Send("found", goods)
 	}
 }
@@ -66,6 +66,6 @@ func (*combat) drink(_ *room.Room, p *room.Player, _ none) error {
 	}
 	h.exchange(bag{"potion": 1}, nil)
 	h.Wounds = 0
-	show(p)
+	publishHero(p)
 	return nil
 }

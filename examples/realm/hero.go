@@ -12,8 +12,8 @@ type hero struct {
 
 var heroes = &room.Record[hero]{}
 
-// show tells the pages of a change to a hero. Only its own player learns what is in the bag.
-func show(p *room.Player) {
+// publishHero copies a hero to its props, after any change. Only its own player learns what is in the bag.
+func publishHero(p *room.Player) {
 	h := heroes.Of(p)
 	p.Entity().Props().Set("health", fullHealth-h.Wounds)
 	p.Entity().Props().Set("party", h.Party)
@@ -23,10 +23,10 @@ func show(p *room.Player) {
 // bag counts items by name. Gold is an item too.
 type bag map[string]int
 
-// everything has each item of the game, as many times as a trade may ask for it.
-var everything = bag{"gold": 9999, "potion": 99, "gel": 99, "bone": 99, "sword": 99, "crown": 99}
+// allItems lists the items of the game, each with the most that a trade may ask for.
+var allItems = bag{"gold": 9999, "potion": 99, "gel": 99, "bone": 99, "sword": 99, "crown": 99}
 
-// has reports whether the goods are all in the bag. It refuses a negative amount, which a cheat could give to gain.
+// has reports whether the goods are all in the bag. It refuses a negative amount, which would let a cheat gain goods.
 func (b bag) has(goods bag) bool {
 	for item, count := range goods {
 		if count < 1 || b[item] < count {
@@ -41,7 +41,7 @@ func (h *hero) exchange(out, in bag) {
 	if h.Bag == nil {
 		h.Bag = bag{}
 	}
-	for item := range everything {
+	for item := range allItems {
 		h.Bag[item] += in[item] - out[item]
 	}
 }

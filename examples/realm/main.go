@@ -29,7 +29,7 @@ func place(name string) *room.Type[none] {
 			if name == "town" {
 				heroes.Of(p).Wounds = 0
 			}
-			show(p)
+			publishHero(p)
 		},
 		TransferFailed: func(_ *none, _ *room.Room, p *room.Player, err error) {
 			p.Send("news", "The way is shut: "+room.AsError(err).Message)

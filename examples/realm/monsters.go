@@ -74,7 +74,7 @@ func bite(r *room.Room, e *room.Entity, p *room.Player) {
 	}
 	h := heroes.Of(p)
 	h.Wounds = min(h.Wounds+bestiary[e.Kind()].bite, fullHealth)
-	show(p)
+	publishHero(p)
 	if h.Wounds == fullHealth {
 		p.Send("news", "You have fallen, and are carried to town.")
 		p.Transfer(room.Destination{Type: "town", ID: "town", Spawn: "default"})

@@ -15,7 +15,7 @@ func partyRules() *room.Type[none] {
 	room.OnCommand(rules, "party.descend", descend)
 	room.OnCommand(rules, "party.leave", func(_ *none, _ *room.Room, p *room.Player, _ none) error {
 		heroes.Of(p).Party = ""
-		show(p)
+		publishHero(p)
 		return nil
 	})
 	return rules
@@ -40,8 +40,8 @@ func joinParty(_ *none, r *room.Room, p *room.Player, id string) error {
 		heroes.Of(host).Party = strconv.FormatUint(r.Rand().Uint64(), 36)
 	}
 	heroes.Of(p).Party = heroes.Of(host).Party
-	show(host)
-	show(p)
+	publishHero(host)
+	publishHero(p)
 	return p.Entity().PrivateProps().Set("inviter", nil)
 }
 
@@ -60,7 +60,7 @@ func descend(_ *none, r *room.Room, p *room.Player, _ none) error {
 	return r.TransferParty(members, room.Destination{Type: "crypt", ID: "@crypt-" + party, Private: true, Data: party})
 }
 
-// admitParty keeps out a client that joins a crypt by itself, since only descend can give it something to carry.
+// admitParty keeps out a client that joins a crypt by itself, since only a transfer by descend carries data.
 func admitParty(_ *none, _ *room.Room, p *room.Player) error {
 	var party string
 	if err := p.Carried().Decode(&party); err != nil || party == "" {

@@ -16,7 +16,7 @@ func start(t *testing.T) (game *roomtest.Game, ada, bo, cy *roomtest.Player) {
 		player := game.Join(id, "town")
 		game.Do("town", func(r *room.Room) {
 			heroes.Of(r.Player(id)).exchange(nil, goods)
-			show(r.Player(id))
+			publishHero(r.Player(id))
 			r.Save("", nil)
 		})
 		game.Step(2)

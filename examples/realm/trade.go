@@ -29,7 +29,7 @@ func makeOffer(_ *none, r *room.Room, p *room.Player, o offer) error {
 	if other == nil || other == p {
 		return errors.New("that hero is not here")
 	}
-	if !heroes.Of(p).Bag.has(o.Give) || !everything.has(o.Want) {
+	if !heroes.Of(p).Bag.has(o.Give) || !allItems.has(o.Want) {
 		return errors.New("you offer more than you have, or ask for too much")
 	}
 	o.ID, o.From = r.Tick(), p.ID()
@@ -56,7 +56,7 @@ func answerOffer(_ *none, r *room.Room, p *room.Player, a offer) error {
 	}
 	heroes.Of(other).exchange(o.Give, o.Want)
 	heroes.Of(p).exchange(o.Want, o.Give)
-	show(other)
-	show(p)
+	publishHero(other)
+	publishHero(p)
 	return other.Send("news", p.Name()+" accepted your offer.")
 }

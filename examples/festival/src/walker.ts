@@ -28,7 +28,7 @@ export class Walker {
   readonly #view: View;
   readonly #held = new Set<string>();
   /** The keys that went down since the last frame. On a slow device, they may be up again by the next. */
-  readonly #struck = new Set<string>();
+  readonly #justPressed = new Set<string>();
   #pointer: PointerEvent | undefined;
   #goal: Vector3 | undefined;
 
@@ -39,7 +39,7 @@ export class Walker {
     addEventListener("keydown", (event) => {
       if (isTyping(event) || event.repeat || event.ctrlKey || event.metaKey) return;
       this.#held.add(event.code);
-      this.#struck.add(event.code);
+      this.#justPressed.add(event.code);
     });
     addEventListener("keyup", (event) => this.#held.delete(event.code));
     addEventListener("blur", () => this.#held.clear());
@@ -96,9 +96,10 @@ export class Walker {
 
   /** Returns the step that the player asks for, which is no longer than the stride. */
   #step(from: { x: number; y: number; z: number }, stride: number): Vector3 {
-    const pressed = (codes: string[]) => Number(codes.some((code) => this.#held.has(code) || this.#struck.has(code)));
+    const pressed = (codes: string[]) =>
+      Number(codes.some((code) => this.#held.has(code) || this.#justPressed.has(code)));
     const byKeys = new Vector3(pressed(KEYS.right) - pressed(KEYS.left), 0, pressed(KEYS.back) - pressed(KEYS.forward));
-    this.#struck.clear();
+    this.#justPressed.clear();
     if (byKeys.lengthSq() > 0) {
       this.#goal = undefined;
       return byKeys.setLength(stride).applyAxisAngle(Object3D.DEFAULT_UP, this.#view.heading);

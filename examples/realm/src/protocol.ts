@@ -74,8 +74,8 @@ export function contents(bag?: Bag | null): [Item, number][] {
   return (Object.keys(ITEMS) as Item[]).flatMap((item) => (bag?.[item] ? [[item, bag[item]]] : []));
 }
 
-/** The item that stands for some goods in a picture. */
-export function emblem(goods?: Bag): Item {
+/** The item whose icon stands for some goods. */
+export function mainItem(goods?: Bag): Item {
   return contents(goods).at(-1)?.[0] ?? "gold";
 }
 

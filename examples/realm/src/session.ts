@@ -1,4 +1,4 @@
-// The player's connection and present room. The SDK's status bar tells the player the truth about both.
+// The player's connection and present room. The SDK's status bar shows the state of both.
 
 import type { Client } from "@vicinity-runtime/client";
 import { Status } from "@vicinity-runtime/client/status";

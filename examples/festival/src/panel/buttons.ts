@@ -1,10 +1,10 @@
-// The buttons for a player's hands and feet, and the performer's controls.
+// The buttons to pick up, throw and dance, and the performer's controls.
 
 import type { Status } from "@vicinity-runtime/client/status";
 import { type FestivalRoom, hasRole } from "../festival";
 import type { Hands } from "../hands";
 import { COUNTDOWN, slideIndex } from "../slides";
-import { byId, keepFresh, onKey, setText } from "./dom";
+import { byId, onKey, refreshOften, setText } from "./dom";
 
 export function setUpButtons(room: FestivalRoom, status: Status, hands: Hands): void {
   const use = () => hands.action?.run();
@@ -20,7 +20,7 @@ export function setUpButtons(room: FestivalRoom, status: Status, hands: Hands): 
   byId("next").onclick = () => share({ slide: slideIndex(room, 1) });
   byId("fireworks").onclick = () => share({ fireworksAt: Math.round(room.time + COUNTDOWN) });
 
-  keepFresh(() => {
+  refreshOften(() => {
     const { action } = hands;
     setText(byId("use"), action?.label ?? "Pick up");
     byId("use").disabled = !action;

@@ -20,7 +20,7 @@ export function onKey(code: string, handle: () => void): void {
 }
 
 /** Calls a function now, and five times a second. That suits what depends on where the player stands. */
-export function keepFresh(show: () => void): void {
+export function refreshOften(show: () => void): void {
   show();
   setInterval(show, 200);
 }

@@ -2,7 +2,7 @@
 
 import { distance, type FestivalRoom, LANDING, mayEnter, nearest, zoneAt } from "../festival";
 import { SLIDES, slideIndex } from "../slides";
-import { byId, keepFresh, setText } from "./dom";
+import { byId, refreshOften, setText } from "./dom";
 
 const WALKING = matchMedia("(pointer: coarse)").matches
   ? "Tap or hold where you want to go."
@@ -10,7 +10,7 @@ const WALKING = matchMedia("(pointer: coarse)").matches
 const CLOSED = { stage: "The stage is for the performer.", lounge: "The lounge is for VIPs." };
 
 export function showHints(room: FestivalRoom): void {
-  keepFresh(() => {
+  refreshOften(() => {
     setText(byId("hint"), hint(room));
     // The view's radius covers the whole field, so each other player is either an entity or in the crowd.
     const players = 1 + nearest(room, ({ playerId }) => Boolean(playerId)).length + room.crowd.count;

@@ -4,7 +4,7 @@ import type { Voice } from "@vicinity-runtime/client";
 import type { Status } from "@vicinity-runtime/client/status";
 import type { FestivalRoom } from "../festival";
 import type { View } from "../scene/view";
-import { byId, keepFresh } from "./dom";
+import { byId, refreshOften } from "./dom";
 
 /** Keeps `speaking` filled with the ids of the players who are heard. */
 export function setUpVoice(room: FestivalRoom, status: Status, speaking: Set<string>, view: View): void {
@@ -13,7 +13,7 @@ export function setUpVoice(room: FestivalRoom, status: Status, speaking: Set<str
 
   function follow(voice: Voice): void {
     // Left and right are the camera's, whichever way the player turns.
-    keepFresh(() => {
+    refreshOften(() => {
       voice.heading = view.heading;
     });
     const show = () => {

@@ -9,7 +9,7 @@ const SPARKS = 90;
 /** In seconds. */
 const BURST_GAP = 0.5;
 const BURST_LIFE = 2.4;
-const MOST_SPARKS = SPARKS * (Math.ceil(BURST_LIFE / BURST_GAP) + 1);
+const MAX_SPARKS = SPARKS * (Math.ceil(BURST_LIFE / BURST_GAP) + 1);
 
 /** Directions that are spread evenly over a sphere, by turning the golden angle from each to the next. */
 const DIRECTIONS = Array.from({ length: SPARKS }, (_, i) =>
@@ -28,8 +28,8 @@ function drawSpark(): THREE.Texture {
 
 export class Fireworks extends THREE.Points {
   readonly #room: FestivalRoom;
-  readonly #places = new THREE.BufferAttribute(new Float32Array(3 * MOST_SPARKS), 3);
-  readonly #colors = new THREE.BufferAttribute(new Float32Array(3 * MOST_SPARKS), 3);
+  readonly #places = new THREE.BufferAttribute(new Float32Array(3 * MAX_SPARKS), 3);
+  readonly #colors = new THREE.BufferAttribute(new Float32Array(3 * MAX_SPARKS), 3);
 
   constructor(room: FestivalRoom) {
     super(new THREE.BufferGeometry(), new THREE.PointsMaterial({ ...LIGHT, size: 0.75, map: drawSpark() }));

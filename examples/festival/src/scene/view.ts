@@ -5,17 +5,17 @@ import * as THREE from "three";
 
 const CAMERA_OFFSET = new THREE.Vector3(0, 5, 10.5);
 const CAMERA_PITCH = -0.14;
-/** The least that the camera takes in, in degrees. */
-const LEAST_HEIGHT = 58;
-const LEAST_WIDTH = 56;
+/** The camera's smallest field of view, in degrees. */
+const MIN_VERTICAL_FOV = 58;
+const MIN_HORIZONTAL_FOV = 56;
 /** How far a tap can send the player, in metres. */
 const FARTHEST_TAP = 20;
 /** After this many seconds of frames that each take over SLOW_FRAME, the view is drawn with fewer pixels. */
-const PATIENCE = 2;
+const SLOW_SECONDS = 2;
 const SLOW_FRAME = 0.08;
-const LEAST_PIXEL_RATIO = 1;
+const MIN_PIXEL_RATIO = 1;
 
-/** Without one, smooth edges would take most of each frame. */
+/** Without a graphics card, antialiasing would take most of each frame. */
 function hasGraphicsCard(): boolean {
   const trial = document.createElement("canvas").getContext("webgl2");
   const details = trial?.getExtension("WEBGL_debug_renderer_info");
@@ -29,7 +29,7 @@ export class View {
   readonly canvas: HTMLCanvasElement;
   /** Which way the camera faces, or is turning to face: 0 is towards the stage. */
   heading = 0;
-  readonly #camera = new THREE.PerspectiveCamera(LEAST_HEIGHT, 1, 0.5, 500);
+  readonly #camera = new THREE.PerspectiveCamera(MIN_VERTICAL_FOV, 1, 0.5, 500);
   readonly #renderer: THREE.WebGLRenderer;
   /** Where the camera takes the player to be, which trails a little. */
   #followed: THREE.Vector3 | undefined;
@@ -54,7 +54,7 @@ export class View {
     this.#followed.lerp(player, 1 - Math.exp(-10 * seconds));
     rotation.y = THREE.MathUtils.damp(rotation.y, this.heading, 4, seconds);
     position.copy(CAMERA_OFFSET).applyAxisAngle(THREE.Object3D.DEFAULT_UP, rotation.y).add(this.#followed);
-    this.#keepUp(seconds);
+    this.#lowerResolutionIfSlow(seconds);
     this.#renderer.render(this.scene, this.#camera);
   }
 
@@ -76,17 +76,17 @@ export class View {
     const { degToRad, radToDeg } = THREE.MathUtils;
     const camera = this.#camera;
     camera.aspect = width / height;
-    const wideEnough = radToDeg(2 * Math.atan(Math.tan(degToRad(LEAST_WIDTH) / 2) / camera.aspect));
-    camera.fov = Math.max(LEAST_HEIGHT, wideEnough);
+    const wideEnough = radToDeg(2 * Math.atan(Math.tan(degToRad(MIN_HORIZONTAL_FOV) / 2) / camera.aspect));
+    camera.fov = Math.max(MIN_VERTICAL_FOV, wideEnough);
     camera.updateProjectionMatrix();
     this.#renderer.setSize(width, height, false);
     // A new size clears the canvas, and the next frame may be a while, or never come in a room that has closed.
     this.#renderer.render(this.scene, camera);
   }
 
-  #keepUp(seconds: number): void {
+  #lowerResolutionIfSlow(seconds: number): void {
     this.#slowFor = seconds > SLOW_FRAME ? this.#slowFor + seconds : 0;
-    if (this.#slowFor < PATIENCE || this.#renderer.getPixelRatio() <= LEAST_PIXEL_RATIO) return;
-    this.#renderer.setPixelRatio(LEAST_PIXEL_RATIO);
+    if (this.#slowFor < SLOW_SECONDS || this.#renderer.getPixelRatio() <= MIN_PIXEL_RATIO) return;
+    this.#renderer.setPixelRatio(MIN_PIXEL_RATIO);
   }
 }

@@ -13,14 +13,14 @@ export function setUpChat(session: Session): void {
   const { client } = session;
   const lines = byId("lines");
   const words = byId<HTMLInputElement>("words");
-  let confidant: Player | undefined;
+  let recipient: Player | undefined;
   let tickerTimer: number | undefined;
 
   function whisperTo(player: Player | undefined): void {
-    confidant = player?.id === client.player.id ? undefined : player;
-    byId("whispering").hidden = !confidant;
-    byId("whispering").textContent = `✕ ${confidant?.name}`;
-    words.placeholder = confidant ? "Whisper" : "Say to everyone";
+    recipient = player?.id === client.player.id ? undefined : player;
+    byId("whispering").hidden = !recipient;
+    byId("whispering").textContent = `✕ ${recipient?.name}`;
+    words.placeholder = recipient ? "Whisper" : "Say to everyone";
     words.focus();
   }
 
@@ -47,7 +47,7 @@ export function setUpChat(session: Session): void {
   onSubmit("say", async () => {
     if (words.readOnly) return;
     const text = words.value;
-    const to = confidant;
+    const to = recipient;
     words.readOnly = true;
     const sent = await session.attempt(() =>
       to ? client.sendTo(to.id, "chat", text) : client.publish("world", "chat", text),

@@ -1,7 +1,7 @@
 // The auction house is another room. A request only sets the goods on their way there, and the outcome comes as news.
 
 import { button, byId, caption, element, fill, icon, onSubmit, setChoices } from "../dom";
-import { contents, describe, emblem, ITEMS, type Lot, type Order } from "../protocol";
+import { contents, describe, ITEMS, type Lot, mainItem, type Order } from "../protocol";
 import type { Session } from "../session";
 
 const REFRESH_MS = 2000;
@@ -21,7 +21,7 @@ export function setUpMarket(session: Session): void {
 
   function card([id, lot]: [string, Lot]): HTMLElement {
     const detail = `${lot.bidder ? "Top bid" : "From"} ${lot.price} gold`;
-    return element("li", {}, icon(emblem(lot.goods)), caption(describe(lot.goods), detail), action(Number(id), lot));
+    return element("li", {}, icon(mainItem(lot.goods)), caption(describe(lot.goods), detail), action(Number(id), lot));
   }
 
   async function refresh(): Promise<void> {

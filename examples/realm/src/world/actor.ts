@@ -2,7 +2,7 @@
 
 import Phaser from "phaser";
 import { element } from "../dom";
-import { emblem, ITEMS, type RealmEntity } from "../protocol";
+import { ITEMS, mainItem, type RealmEntity } from "../protocol";
 import { pin } from "./tag";
 
 /** Each row of art/characters.png has four frames facing down, four to the right and four up. Heroes come first. */
@@ -26,7 +26,7 @@ export class Actor {
     this.#scene = scene;
     this.#tag =
       entity.kind === "loot"
-        ? element("div", { className: "tag loot" }, ITEMS[emblem(entity.props.goods)].name)
+        ? element("div", { className: "tag loot" }, ITEMS[mainItem(entity.props.goods)].name)
         : element("div", { className: "tag" }, entity.name || entity.kind, this.#bar);
     this.#tag.classList.toggle("monster", this.isMonster);
     this.sprite = scene.add.image(0, 0, entity.kind === "loot" ? "items" : "characters").setOrigin(0.5, 0.75);
@@ -44,7 +44,7 @@ export class Actor {
     const y = Math.round(position.y);
     if (this.entity.kind === "loot") {
       const bob = Math.round(Math.sin(now / 200) * 1.5);
-      this.sprite.setFrame(ITEMS[emblem(props.goods)].frame);
+      this.sprite.setFrame(ITEMS[mainItem(props.goods)].frame);
       this.sprite.setPosition(x, y + bob).setDepth(y);
       pin(this.#tag, this.#scene, x, y - 13);
       return;
