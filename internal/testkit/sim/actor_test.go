@@ -105,7 +105,7 @@ func (a *actor) act() {
 		w.must(a.SetProps(map[string]any{"mood": w.rand.IntN(9)}))
 	case w.chance(0.25):
 		a.lastCommand++
-		command := count{N: a.lastCommand, Moves: max(a.moves, a.inputs), At: a.Self().Position}
+		command := count{N: a.lastCommand, Moves: max(a.moves, a.inputs), At: a.Self().Position, SentAt: w.sim.Now()}
 		if a.NoFeatures {
 			command.Moves = 0 // Such a client is promised no order.
 		}

@@ -21,6 +21,8 @@ const (
 	laneSpeed = 8
 	laneLimit = 10
 	laneWall  = 40
+	// laneRewind is the most that a config may ask for.
+	laneRewind = 5 * time.Second
 )
 
 // truth is a room's state.
@@ -54,6 +56,8 @@ type count struct {
 	N     int
 	Moves uint64
 	At    room.Vec
+	// SentAt is the simulation's time.
+	SentAt time.Duration
 }
 
 // near is what an entity says to its watchers, with the tick and its prop "tick" at the time.
@@ -86,7 +90,7 @@ func (w *run) options() world.Options {
 		}
 		cfg.Zones = map[string]room.Box{"west": {Max: room.Vec{X: side / 2, Z: side}}}
 		if name == "lane" {
-			cfg.MaxSpeed, cfg.Rewind, cfg.Bounds = laneLimit, 5*time.Second, &room.Box{Max: room.Vec{X: side, Z: side}}
+			cfg.MaxSpeed, cfg.Rewind, cfg.Bounds = laneLimit, laneRewind, &room.Box{Max: room.Vec{X: side, Z: side}}
 			cfg.Spawn = map[string]room.Box{"wall": {Min: room.Vec{Z: laneWall}, Max: room.Vec{X: side, Z: laneWall}}, "edge": {Max: room.Vec{X: side}}}
 		}
 		o.Rooms[name] = cfg
@@ -184,10 +188,15 @@ func (w *run) checkOrder(s *truth, p *room.Player, c count) {
 	w.check(applied >= c.Moves, "%s's command %d has overtaken move %d: the server is at %d", p.ID(), c.N, c.Moves, applied)
 	w.ordersChecked++
 	from, slack := p.SentFrom(), 0.0
+	// A client that hears of a shift reports its last move again, as a new pose. That overtakes a command too.
+	overtaken := applied > c.Moves || from != p.Entity().Position()
 	switch {
 	case s.room.Type() == "drive":
 		return
-	case s.room.Type() == "lane" && applied > c.Moves:
+	case s.room.Type() == "lane" && overtaken:
+		if w.sim.Now()-c.SentAt >= laneRewind {
+			return // The server no longer knows where the player was.
+		}
 		// The claim is held to the way that the server saw. That cuts a turn short if poses were lost
 		// there, and lies apart from the claim by the shifts that the client had yet to hear of.
 		if c.At.X < 15 || c.At.X > side-15 {
