@@ -6,7 +6,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Attachment joins a connection to a seat. It is plumbing.
+// Attachment joins a connection to a seat. It is only for the runtime.
 type Attachment struct {
 	Link Link
 	// Epoch, Seat and Ref go into the joined message.

@@ -6,27 +6,32 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Ban keeps a player out or, with Mute, from speaking. It lasts across restarts, and holds on every node.
-// A player has at most one ban and one mute for the world, and the same for each room type: a later one replaces the earlier.
+// Ban keeps a player out or, with Mute, keeps it from speaking. It lasts across restarts, and holds on every node.
+//
+// A player has at most one ban and one mute for the world, and the same for each room type. A later one replaces the
+// earlier.
 type Ban struct {
 	// Player is an id. It may be empty if there is an Address.
 	Player string `json:"player,omitempty"`
 	// Address keeps out every guest at an IPv4 address, or in the /64 of an IPv6 one. A mute has none.
 	Address string `json:"address,omitempty"`
-	// ByAddress fills in Address with the player's own or, if it is offline, with that of the ban which this replaces. It is never loopback.
+	// ByAddress fills in Address with the player's own. If the player is offline, it takes the address of the ban that
+	// this one replaces. A loopback address is never filled in.
 	ByAddress bool `json:"-"`
 	// SparePresent, with a RoomType, lets the other guests at the address stay in the rooms that they are in.
 	SparePresent bool `json:"sparePresent,omitempty"`
 	// RoomType limits it to the rooms of one type. If it is empty, it holds in the whole world.
 	RoomType string `json:"type,omitempty"`
-	// Mute lets the player play, and refuses what its client relays. One for the whole world also refuses its whispers, and what it publishes.
+	// Mute lets the player play, but refuses the messages that its client relays. A mute for the whole world also
+	// refuses its whispers, and what it publishes.
 	Mute bool `json:"mute,omitempty"`
 
 	// Reason is shown to the player, and By only to operators. Each is up to 200 printable characters.
 	Reason string `json:"reason,omitempty"`
 	By     string `json:"by,omitempty"`
 
-	// For sets Until, by the server's clock. With neither, it lasts until it is lifted.
+	// Until is when it ends. For sets Until to so long from now, by the server's clock. With neither, it lasts until it
+	// is lifted.
 	For   time.Duration `json:"-"`
 	Until time.Time     `json:"until,omitzero"`
 	// Since is set by the server.
@@ -37,7 +42,8 @@ type Ban struct {
 // told to the other nodes in the background. A player who is banned leaves shortly afterwards, with the reason "banned".
 func (r *Room) Ban(b Ban) error { return r.changeBans(worldEnvironment.Ban, b) }
 
-// LiftBan ends the ban or mute that has the same Mute, RoomType and Player or, with no Player, Address. It is no error if there is none.
+// LiftBan ends the ban or mute whose Mute, RoomType and Player are those of b. If b has no Player, its Address is
+// matched instead. It is no error if there is no such ban.
 func (r *Room) LiftBan(b Ban) error { return r.changeBans(worldEnvironment.LiftBan, b) }
 
 func (r *Room) changeBans(change func(worldEnvironment, Ban) error, b Ban) error {
@@ -53,8 +59,9 @@ func (r *Room) changeBans(change func(worldEnvironment, Ban) error, b Ban) error
 	return err
 }
 
-// CheckMute returns nil unless the player is muted, in the whole world or in this room's type. The error has the code "muted",
-// the end and the reason, so a chat command's handler can return it. What clients relay is checked without it.
+// CheckMute returns nil unless the player is muted, in the whole world or in this room's type. The error has the code
+// "muted", and gives the reason and the end, so a chat command's handler can return it as it is. Messages that clients
+// relay are checked already.
 func (p *Player) CheckMute() error {
 	if r := p.room; r.world != nil {
 		return r.world.CheckMute(p.ID(), r.typeName)

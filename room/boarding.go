@@ -9,9 +9,12 @@ import (
 
 // This file gets players on and off decks and seats, and sees that neither is a way past walls or the speed limit.
 
-// Board attaches the player to an entity whose kind has a deck or seats in the config's objects: at the nearest place on the
-// deck, or on the first free seat. On a deck the player walks about, at its speed limit, and can walk off. Board is for a
-// command's handler: it logs nothing, and its error says why the player cannot, as when the entity is beyond the kind's reach.
+// Board puts the player on a vehicle: an entity whose kind has a deck or seats under objects in the config. The player
+// gets the nearest place on the deck, or the first free seat. On a deck it can walk about at its speed limit, and walk
+// off.
+//
+// Board is meant for a command's handler. It logs nothing, and its error tells the client why it cannot board, as when
+// the vehicle is beyond the kind's reach.
 func (p *Player) Board(parent *Entity) error {
 	r, e := p.room, p.Entity()
 	if e == nil || p.status != seated {
@@ -154,8 +157,9 @@ func (p *Player) withExtraAllowance(lag float64, step func()) {
 	p.allowance, p.climbAllowance = min(p.allowance, allowance), min(p.climbAllowance, climbAllowance)
 }
 
-// GetOff detaches the player's entity, and brings it within bounds and out of walls. In a command's handler, a client
-// that has already stepped off a deck is left where it has stepped to, without a correction.
+// GetOff takes the player off whatever it rides, and brings it within bounds and out of walls. If it is called from a
+// command's handler and the client has already stepped off a deck, the player stays where it has stepped to, without a
+// correction.
 func (p *Player) GetOff() {
 	r, e := p.room, p.Entity()
 	if e == nil || e.Parent() == nil {

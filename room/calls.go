@@ -10,8 +10,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Call is a question to another room. It is asked at most once, and may fail after it has taken
-// effect. So never let one carry gold or items: that is what Room.Deliver is for.
+// Call is a question to another room, for [Room.Call]. It is asked at most once, and may fail even though the other
+// room has acted on it. So never let one carry gold or items: that is what [Room.Deliver] is for.
 type Call struct {
 	// To is the room. A saved one that is closed opens for the call, and closes again after its empty_timeout.
 	To Address
@@ -21,9 +21,10 @@ type Call struct {
 	// Timeout is 5 s if it is zero, and at most a minute.
 	Timeout time.Duration
 
-	// Answers, if set, is a client's request that gets the reply, or the error, as its answer.
+	// Answers, if set, is a client's request from [Room.Defer]. It is answered with the reply, or with the error.
 	Answers RequestID
-	// Then, if set, is the OnReply handler of this room that gets the outcome, and With is handed to it.
+	// Then, if set, names the [OnReply] handler of this room that gets the reply or the error. With is any value that
+	// the handler needs, such as the id of the player who asked.
 	Then string
 	With any
 }
@@ -71,8 +72,11 @@ func OnReply[S, W, R any](t *Type[S], name string, handle func(s *S, r *Room, wi
 	})
 }
 
-// Call asks another room, on any node, and does not wait. Unless it returns an error, the outcome comes once: also
-// after a live move, and as an error if the room is reopened from a checkpoint. A room may have 1,024 calls waiting.
+// Call asks another room a question, on whichever node that is, and does not wait. The reply goes to the call's Answers
+// and Then. A room may have 1,024 calls waiting.
+//
+// Unless Call returns an error, the outcome comes exactly once, even if this room moves to another node meanwhile. If
+// this room is reopened from a checkpoint instead, the outcome is an error.
 func (r *Room) Call(c Call) error {
 	switch {
 	case r.world == nil:

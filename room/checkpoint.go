@@ -36,7 +36,8 @@ func (r *Room) Save(name string, data any) error {
 // SetTransient leaves an entity out of checkpoints, as suits a projectile. It still goes along in a live move.
 func (e *Entity) SetTransient(transient bool) { e.transient = transient && e.player == nil }
 
-// Checkpoint is what outlasts a room's process. It shares nothing that the room will change. It is plumbing.
+// Checkpoint is what outlasts a room's process. It shares nothing that the room will change. It is only for the
+// runtime.
 type Checkpoint struct {
 	saved *saved
 	// Departed are the records that may be released once this is durable.
@@ -111,8 +112,10 @@ func (s *saved) keepLasting() {
 	}
 }
 
-// Reopen makes a room from a checkpoint. It is plumbing. Any players in it were there when its process died.
-// They leave at the next call of Do or Step, so that a room which then closes can be saved like any other.
+// Reopen makes a room from a checkpoint. It is only for the runtime.
+//
+// Any players in it were there when its process died. They leave at the next call of Do or Step, so that a room which
+// then closes can be saved like any other.
 func Reopen(spec Spec, data []byte) (*Driver, error) { return plumbing{}.Parse(data, false)(spec) }
 
 // checkPersistent finds at the start what would otherwise fail at the first checkpoint.

@@ -18,7 +18,8 @@ import (
 type Config struct {
 	MaxPlayers    int `yaml:"max_players"`
 	MaxSpectators int `yaml:"max_spectators"`
-	// JoinWith lists the kinds of room that a client may join by naming a player who is there: "public", "private", "locked".
+	// JoinWith lets a client join the room that a friend is in. It lists the kinds of room for which that is allowed:
+	// "public", "private", "locked".
 	JoinWith []string `yaml:"join_with"`
 	// FriendSeats is how many of MaxPlayers are kept for such joins, and for transfers to a room by its id.
 	FriendSeats int `yaml:"friend_seats"`
@@ -40,7 +41,8 @@ type Config struct {
 	Persistent bool `yaml:"persistent"`
 	// SaveInterval is the time between checkpoints of a persistent room that is changing.
 	SaveInterval time.Duration `yaml:"save_interval"`
-	// Instance makes a persistent room use its players' records, and leave nothing in the store when it closes.
+	// Instance is for a persistent room that is played once, such as a dungeon. It uses its players' records, and
+	// leaves nothing of its own in the store when it closes.
 	Instance bool `yaml:"instance"`
 	// Expiry is how long a persistent room is kept after it has closed; 0 means for ever.
 	Expiry time.Duration `yaml:"expiry"`
@@ -79,7 +81,8 @@ type Config struct {
 	Roster bool `yaml:"roster"`
 	// Zones are named areas. Where they overlap, a player is in the smallest.
 	Zones map[string]Box `yaml:"zones"`
-	// ZoneRules has the rules of some of Zones, or of the map's, by name. The config file has them beside each zone's min and max.
+	// ZoneRules has the rules of zones, by name, whether the zone is in Zones or on the map. The config file has them
+	// beside each zone's min and max.
 	ZoneRules map[string]ZoneRules
 
 	// Admit says who may join, or be transferred in. Unset, anyone may.
@@ -122,7 +125,8 @@ type ViewConfig struct {
 	// Entities beyond FarRadius are updated only FarRate times a second; 0 turns that off.
 	FarRadius float64 `yaml:"far_radius"`
 	FarRate   int     `yaml:"far_rate"`
-	// CrowdRate is how many times a second those in sight beyond the nearest MaxVisible are sent, coarsely; 0 means never.
+	// CrowdRate turns on the crowd: everyone within Radius who is not among the nearest MaxVisible. It is how many
+	// times a second their coarse positions are sent; 0 means no crowd.
 	CrowdRate float64 `yaml:"crowd_rate"`
 	// CrowdProp names a prop, a whole number from 0 to 255, that is an entity's appearance in a crowd.
 	CrowdProp string `yaml:"crowd_prop"`

@@ -20,11 +20,12 @@ const (
 	minCrowdRate  = 0.1
 )
 
-// Appearance returns the byte that goes with the entity in a crowd. It starts as 0.
+// Appearance returns the byte that stands for the entity's looks in a crowd. It starts as 0.
 func (e *Entity) Appearance() uint8 { return e.appearance }
 
-// SetAppearance sets all that a player is told of the entity's looks while it is in that player's crowd: a team,
-// say, or an index into a palette. If the view has a crowd_prop, each change of that prop sets it too.
+// SetAppearance sets the byte that stands for the entity's looks, such as a team or an index into a palette. A player
+// who sees the entity only as part of a crowd gets that byte and no props. If the view's config has a crowd_prop, each
+// change of that prop sets the byte too.
 func (e *Entity) SetAppearance(appearance uint8) {
 	if !e.removed {
 		e.appearance = appearance

@@ -7,39 +7,46 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Address names a room or, if Player is set, a player's record.
+// Address is where a call or a delivery goes: a room or, if Player is set, a player's record.
 type Address struct {
+	// Room is the id of a room.
 	Room string
-	// Type, if set, has the room created as one of that type if there is none, as suits one room per guild.
-	Type   string
+	// Type, if set, is the type as which the room is created if it does not exist. That suits one room per guild.
+	Type string
+	// Player is the id of a player. If it is set, Room and Type are ignored.
 	Player string
 }
 
-// Delivery tells a handler about the value that it is given.
+// Delivery describes a delivery to the handler that is given its value.
 type Delivery struct {
 	// From and To are as the delivery was sent, also when it comes back.
 	From, To Address
 	// Refusal says why the delivery has come back. It is nil on the way out.
 	Refusal *Error
-	// Player is for the handlers of a Record. It is the record's owner if that is in a persistent room, and otherwise nil.
+	// Player is set only for the handlers of a [Record]. It is the record's player while that is in a persistent room,
+	// and otherwise nil.
 	Player *Player
 }
 
 // congestedFill is the OutboxFill from which commands that would add to it are refused.
 const congestedFill = 0.125
 
-// Deliver has the OnDelivery handler of a name run exactly once in a persistent room, or the OnRecordDelivery handler on a
-// player's record, whatever crashes. Take what is sent out of the state in the same hook: both are saved in one piece.
-// If the receiver refuses or does not exist, this room's OnReturn handler runs once instead, so there is no error to handle.
+// Deliver hands something of value, such as gold or an item, to a persistent room or to a player's record. The
+// receiver's [OnDelivery] or [OnRecordDelivery] handler of that name gets it exactly once, whatever crashes. If the
+// receiver refuses or does not exist, this room's [OnReturn] handler gets it instead, so there is no error to handle.
 //
-// The room must be persistent. Deliveries keep no order. One that cannot be encoded, or that overfills the outbox
-// while the store is away, counts as a panic: the room goes back to its last checkpoint, and nothing is lost or doubled.
+// Take what is sent out of the state in the same hook: the two are saved in one piece. This room must be persistent
+// too. Deliveries may arrive in any order.
+//
+// A value that cannot be encoded counts as a panic, as does a delivery that overfills the outbox while the store is
+// away. The room then goes back to its last checkpoint, so nothing is lost or doubled.
 func (r *Room) Deliver(to Address, name string, value any) {
 	r.dispatchDelivery(wire.Route{From: wire.Address{Room: r.id}, To: to.clipped()}, name, value)
 }
 
-// Deliver is Room.Deliver for what is taken out of the player's record. If it comes back, the record's
-// OnRecordReturn handler gets it, wherever the player is by then. It works from Join to the end of Leave.
+// Deliver is [Room.Deliver] for something that is taken out of the player's record. If it comes back, the record's
+// [OnRecordReturn] handler gets it, wherever the player is by then. It works from the Join hook to the end of the Leave
+// hook.
 func (p *Player) Deliver(to Address, name string, value any) {
 	if p.status != seated || p.record == nil {
 		_ = p.room.fault("delivery %.80q: the room does not hold the record of player %q", name, p.ID())
@@ -113,8 +120,10 @@ func refusalOf(err error) wire.Refusal {
 // deliveryHandler takes a delivery, or a delivery that has come back, for a room.
 type deliveryHandler = func(*Room, wire.Payload, Delivery) error
 
-// OnDelivery handles the deliveries of a name to a persistent room. A closed room opens for them. An error
-// sends the delivery back, so return it before changing anything. One that makes the handler panic goes back too.
+// OnDelivery handles the deliveries of a name to a persistent room. A closed room opens for them.
+//
+// An error sends the delivery back, so return it before changing anything. A delivery that makes the handler panic goes
+// back too.
 func OnDelivery[S, T any](t *Type[S], name string, handle func(s *S, r *Room, value T, d Delivery) error) {
 	register(&t.handlers.deliveries, "delivery", name, func(r *Room, payload wire.Payload, d Delivery) error {
 		var value T
@@ -132,7 +141,8 @@ func OnDelivery[S, T any](t *Type[S], name string, handle func(s *S, r *Room, va
 	})
 }
 
-// OnReturn handles the deliveries of a name that this room has sent and that have come back. Without it, they are kept for the operator.
+// OnReturn handles the deliveries of a name that this room has sent and that have come back. Put the value back into
+// the state there. Without such a handler, they are kept for the operator.
 func OnReturn[S, T any](t *Type[S], name string, handle func(s *S, r *Room, value T, d Delivery)) {
 	register(&t.handlers.returns, "return", name, func(r *Room, payload wire.Payload, d Delivery) error {
 		var value T

@@ -22,16 +22,19 @@ type recordHandlers struct{ deliveries, returns map[string]recordHandler }
 
 func (rec *Record[T]) deliveryHandlers() *recordHandlers { return &rec.handlers }
 
-// OnRecordDelivery handles the deliveries of a name to a player's record, whether or not the player is online. An error undoes
-// the handler's changes to the data, and sends the delivery back. So does a player who has never been in a persistent room.
+// OnRecordDelivery handles the deliveries of a name to a player's record, whether or not the player is online. An error
+// undoes the handler's changes to the data, and sends the delivery back. A delivery to a player who has never been in a
+// persistent room goes back too.
 //
-// For a player who is offline, the handler may run on any goroutine, and more than once, of which one result is kept:
-// change nothing but the data. Some Type must name the Record, and no two Records of a game may handle one name.
+// The handler must change nothing but the data. For a player who is offline it may run on any goroutine, and more than
+// once, though only one result is kept. Some Type must name the Record, and no two Records of a game may handle one
+// name.
 func OnRecordDelivery[R, T any](rec *Record[R], name string, handle func(data *R, value T, d Delivery) error) {
 	register(&rec.handlers.deliveries, "delivery", name, newRecordHandler(rec, name, handle))
 }
 
-// OnRecordReturn is OnRecordDelivery for what Player.Deliver has sent and has come back. Without it, that is kept for the operator.
+// OnRecordReturn handles the deliveries of a name that [Player.Deliver] has sent and that have come back. It runs as
+// the handler of [OnRecordDelivery] does. Without such a handler, they are kept for the operator.
 func OnRecordReturn[R, T any](rec *Record[R], name string, handle func(data *R, value T, d Delivery)) {
 	register(&rec.handlers.returns, "return", name, newRecordHandler(rec, name, func(data *R, value T, d Delivery) error {
 		handle(data, value, d)

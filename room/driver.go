@@ -13,11 +13,11 @@ import (
 	"github.com/vicinity-runtime/vicinity/sync"
 )
 
-// Spec is what a room is made from. It is plumbing.
+// Spec is what a room is made from. It is only for the runtime.
 type Spec struct {
 	ID       string
 	Rules    Rules
-	Modules  []Rules // those that the config turns on
+	Modules  []Rules // the built-in modules that the config turns on
 	Config   Config  // valid for TickRate
 	Limits   Limits
 	TickRate int
@@ -33,11 +33,12 @@ type Spec struct {
 	Parallel func(parts int, work func(part int))
 }
 
-// Driver runs a room: it steps it, seats players and saves it. It is plumbing: a game need not touch it.
+// Driver runs a room: it steps it, seats players and saves it. It is only for the runtime.
+//
 // Use it from one goroutine, and never from a hook. After the room has closed, its methods do nothing or fail.
 type Driver struct{ r *Room }
 
-// NewDriver creates a room and runs its create hook.
+// NewDriver creates a room and runs its Create hook. It is only for the runtime.
 func NewDriver(spec Spec) (*Driver, error) {
 	r, err := newRoom(spec)
 	if err != nil {

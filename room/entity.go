@@ -173,9 +173,11 @@ func (e *Entity) MoveTo(to Vec) error {
 	return nil
 }
 
-// Push moves it by an offset, as a belt or a blast does. A player who reports its own pose goes on walking
-// meanwhile, and the push does not count against its speed. Bounds, walls and the Move hook stop such a player as they
-// stop its own moves, unless that hook is the caller. Any other entity is moved unchecked, as by MoveTo.
+// Push moves the entity by an offset, as a conveyor belt or a blast does.
+//
+// Unlike MoveTo, it does not overrule a client that reports its own pose: the player goes on walking, and the push does
+// not count against its speed. Bounds, walls and the Move hook stop such a player as they stop its own moves, though
+// that hook is not asked about a push that it makes itself. Any other entity is moved unchecked, as by MoveTo.
 func (e *Entity) Push(by Vec) error {
 	to := e.position.Add(by)
 	if !e.room.config.fits(to) {
@@ -199,7 +201,8 @@ func (e *Entity) MoveToward(target Vec) bool {
 	return e.MoveTo(target) == nil
 }
 
-// Teleport moves it so that every client snaps there instead of gliding. It comes off any parent, and its children go with it.
+// Teleport moves the entity so that every client snaps there instead of gliding. It comes off any parent, and its
+// children go with it.
 func (e *Entity) Teleport(to Vec) error {
 	if !e.room.config.fits(to) {
 		return e.room.badPosition("Teleport", to)
@@ -308,8 +311,11 @@ func (e *Entity) SetVelocity(v Vec) error {
 // MaxSpeed returns its speed limit, which starts as the config's max_speed. 0 is no limit.
 func (e *Entity) MaxSpeed() float64 { return e.maxSpeed }
 
-// SetMaxSpeed sets the limit on the poses that its client reports, and the pace of MoveToward. 0 is no limit.
-// The client is not told, so set a prop too. For a second, it keeps the distance that it had in hand under a higher limit.
+// SetMaxSpeed sets how fast the entity's client may move it, and how fast MoveToward, WalkTo and Follow do. 0 is no
+// limit.
+//
+// The client is not told, so set a prop too. After the limit is lowered, the client has a second in which to use up the
+// distance that the higher limit had allowed it.
 func (e *Entity) SetMaxSpeed(perSecond float64) error {
 	if !(perSecond >= 0 && perSecond <= maxLength) {
 		return e.room.fault("SetMaxSpeed: %v must be from 0 to %v", perSecond, maxLength)

@@ -7,7 +7,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Environment is what a room needs from above. It is plumbing. No method may block.
+// Environment is what a room needs from the world around it. It is only for the runtime. No method may block.
 type Environment interface {
 	// Post brings an event to another room's Driver.Deliver.
 	Post(roomID, name string, payload wire.Payload) error

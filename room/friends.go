@@ -13,10 +13,12 @@ const (
 	kindLocked  = "locked"
 )
 
-// JoinedWith returns the id of the player whose room this one's client asked for, or "". It is set until the Join hook ends.
+// JoinedWith returns the id of the friend whom the player has followed into this room, or "" if it came another way. It
+// is set only until the Join hook ends.
 func (p *Player) JoinedWith() string { return p.arrival.With }
 
-// CameBack reports whether the client asked for the room that its player last left, and this is that room. It is set until the Join hook ends.
+// CameBack reports whether the player is here because its client asked to go back to the room that it last left. It is
+// set only until the Join hook ends.
 func (p *Player) CameBack() bool { return p.arrival.Back }
 
 // letsJoinWith decides a join that names a player. Nothing else about the room is told to one that it refuses.

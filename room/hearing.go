@@ -35,7 +35,7 @@ func (cfg Config) validateVoice(c *checker) {
 type Hearing uint8
 
 const (
-	// HearNothing is not at all: no audio is sent.
+	// HearNothing means that the speaker is not heard, and no audio is sent.
 	HearNothing Hearing = iota
 	// HearNearby is within the voice radius, from the speaker's position, and fading with distance.
 	HearNearby
@@ -135,8 +135,9 @@ func (r *Room) earDistance(a, b Vec) float64 {
 }
 
 // Audible returns the players whom this one would hear if they spoke, whether or not either has a voice connection.
-// Those who are heard from anywhere come first, and then the nearest. It is empty in a room with no voice.
-// It looks at every player and calls the Hears hook, so do not call it from there.
+// Those who are heard from anywhere come first, and then the nearest. In a room without voice it returns none.
+//
+// It looks at every player and calls the Hears hook, so do not call it from that hook.
 func (p *Player) Audible() []*Player {
 	r := p.room
 	if r.config.Voice == nil || p.status != seated {

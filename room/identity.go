@@ -25,8 +25,9 @@ func (i Identity) MayJoin(roomType, id string) bool {
 	return len(i.Rooms) == 0 || slices.Contains(i.Rooms, roomType) || slices.Contains(i.Rooms, roomType+"/"+id)
 }
 
-// WithClaims returns the identity with Claims decoded from a JSON object, such as the payload of a token. It
-// keeps the text, so that Player.DecodeClaims rounds no integer. Do not change the Claims of the result.
+// WithClaims returns a copy of the identity whose Claims are decoded from a JSON object, such as the payload of a
+// token. It also keeps the JSON, so that [Player.DecodeClaims] rounds no integer. Do not change the Claims of the
+// result.
 func (i Identity) WithClaims(object []byte) (Identity, error) {
 	i.Claims, i.exactClaims = nil, slices.Clone(object)
 	err := json.Unmarshal(object, &i.Claims)

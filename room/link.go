@@ -8,7 +8,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Link is a connection, as one attachment sees it. It is plumbing. No method may block, and sends copy their bytes.
+// Link is a connection, as one attachment sees it. It is only for the runtime. No method may block, and sends copy
+// their bytes.
 type Link interface {
 	// Receive returns what has arrived since the last call, valid until the next.
 	Receive() (reports, commands wire.Batch)

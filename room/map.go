@@ -7,8 +7,10 @@ import (
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
 
-// Map is a room's own copy of its type's map. The map's X is the room's, and its Y is the room's Y on the plane xy
-// and Z on xz. Walls have no height: nothing jumps over one.
+// Map is a room's own copy of its type's map, whose walls the room can open and close.
+//
+// The map's X is the room's X. The map's Y is the room's Y if the config's plane is xy, and its Z if that is xz. Walls
+// have no height: nothing jumps over one.
 type Map struct {
 	room   *Room
 	loaded *loadedMap
@@ -29,9 +31,10 @@ func newMap(r *Room) *Map {
 // Map returns the room's map, or nil if its type has none.
 func (r *Room) Map() *Map { return r.tileMap }
 
-// Grid returns the room's walls, to ask about sight, free spots and paths, or to open and close cells. What its SetWall
-// changes is saved with the room, and sent to clients at the end of the tick. Players and walking entities on whom a
-// cell has closed are then moved to the nearest free spot.
+// Grid returns the room's walls, to ask about sight, free spots and paths, or to open and close cells.
+//
+// A change by its SetWall is saved with the room, and sent to clients at the end of the tick. A player or a walking
+// entity on whom a cell has closed is then moved to the nearest free spot.
 func (m *Map) Grid() *tilemap.Grid { return m.grid }
 
 // Objects returns the map's objects of a class, in any letter case, or all of them for "". Do not change their properties.

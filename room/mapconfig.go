@@ -11,7 +11,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
 
-// MapConfig gives a room type its walls, and the bounds, spawns and zones that it does not set itself.
+// MapConfig names a room type's map. The map gives it walls, and also the bounds, spawns and zones that its config does
+// not set.
 type MapConfig struct {
 	// File is a map saved by Tiled. It is empty for a map that Config.WithMap was given.
 	File string `yaml:"file"`
@@ -42,7 +43,8 @@ type loadedMap struct {
 	spawns, zones map[string][]tilemap.Object
 }
 
-// Loaded returns the map that Config.WithMap was given, or nil. It is plumbing: a room has Room.Map.
+// Loaded returns the map as it was read or given to Config.WithMap, or nil if it has yet to be. It is for code that
+// looks at a config before there is a room; in a room, use [Room.Map]. The map is shared: do not change it.
 func (m *MapConfig) Loaded() *tilemap.Map {
 	if m == nil || m.loaded == nil {
 		return nil

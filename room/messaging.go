@@ -13,7 +13,7 @@ import (
 // maxFollowed is how many players one room may follow. Their first events fit among those that may wait for one tick.
 const maxFollowed = 2000
 
-// Message is for a player who may be in any room, or for a channel.
+// Message is what [Room.SendTo] sends to a player in any room, and [Room.Publish] to a channel.
 type Message struct {
 	Name string
 	// Data is raw if it is a []byte, and JSON otherwise.
@@ -75,7 +75,8 @@ func (r *Room) Publish(channel string, m Message) error {
 	return r.instruct(wire.Instruction{Kind: wire.InstructPublish, Channel: channel}, &m)
 }
 
-// Subscribe adds a player to a channel until its login ends. It does nothing if the player is offline or has subscribed already.
+// Subscribe adds a player to a channel until the player's login ends, whatever rooms it goes to. It does nothing if the
+// player is offline or has subscribed already.
 func (r *Room) Subscribe(playerID, channel string) error {
 	return r.instruct(wire.Instruction{Kind: wire.InstructSubscribe, Player: playerID, Channel: channel}, nil)
 }
@@ -95,8 +96,11 @@ func (r *Room) HidePresence(playerID string, others ...string) error {
 	return r.instruct(wire.Instruction{Kind: wire.InstructHide, Player: playerID, Others: others}, nil)
 }
 
-// Follow has the OnEvent handler of a name get the Presence of each player, soon and after each change.
-// Whom a room follows is saved with it. After a live move or a reopening, it is told afresh where each player is.
+// Follow tells the room where some players are, as for a guild's list of members. The [OnEvent] handler named event
+// gets a [Presence] for each of them: shortly after the call, and then whenever that changes.
+//
+// A room may follow 2,000 players, and whom it follows is saved with it. After a live move or a reopening, it is told
+// afresh where each one is.
 func (r *Room) Follow(event string, playerIDs ...string) error {
 	added := map[string]bool{}
 	for _, id := range playerIDs {

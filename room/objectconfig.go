@@ -11,17 +11,20 @@ import (
 // ObjectConfig says where the entities of one kind start, and what players may do with them. It is an entry under
 // objects in the config file, which explains each key. Its rules hold for those that game code spawns, too.
 type ObjectConfig struct {
-	// At is where a new room has one. So does each object of the map whose class is the kind.
+	// At lists the places at which a new room has one. It also gets one for each object of the map whose class is the
+	// kind.
 	At []Vec `yaml:"at"`
-	// Everywhere has every player see them from any distance, unless they are hidden, so that none drops into a crowd.
+	// Everywhere has every player see them from any distance, unless they are hidden. They are then never part of a
+	// crowd.
 	Everywhere bool `yaml:"everywhere"`
 
-	// Take, Spawn and Remove allow nobody while they are unset. A player may always remove what it has spawned.
+	// Take, Spawn and Remove say who may do each. Unset, nobody may, though a player may always remove what it has
+	// spawned.
 	Take   Who `yaml:"take"`
 	Spawn  Who `yaml:"spawn"`
 	Remove Who `yaml:"remove"`
-	// Reach is from how far a player may take, spawn, remove or ride one. 0 is from wherever it sees one or,
-	// to ride, from as far as it walks in a second.
+	// Reach is from how far a player may take, spawn, remove or ride one. With 0, a player may do so wherever it sees
+	// one, but must be within a second's walk to ride.
 	Reach float64 `yaml:"reach"`
 	// PerPlayer is how many one player may own at once, and may have spawned; 0 means 8.
 	PerPlayer int `yaml:"per_player"`
@@ -37,7 +40,7 @@ type ObjectConfig struct {
 	// Deck is the area in which players walk on one, and Seats are offsets at which they sit instead.
 	Deck  *Box  `yaml:"deck"`
 	Seats []Vec `yaml:"seats"`
-	// Ride allows anyone while it is unset.
+	// Ride says who may ride one. Unset, anyone may.
 	Ride Who `yaml:"ride"`
 
 	// Path gives a room one that goes to and fro along these points or, with Loop, round them.

@@ -21,7 +21,7 @@ type ownership struct {
 	earnedAt                  time.Time
 }
 
-// Owner returns the player whose client moves it, or nil. An avatar has none: see Player.
+// Owner returns the player whose client moves the entity, or nil. An avatar has no owner: see [Entity.Player].
 func (e *Entity) Owner() *Player {
 	if e.relations == nil {
 		return nil
@@ -32,9 +32,11 @@ func (e *Entity) Owner() *Player {
 // Owned returns the entities that the player owns, oldest first.
 func (p *Player) Owned() []*Entity { return slices.Clone(p.owned) }
 
-// SetOwner lets a player's client move the entity, within bounds, walls, the entity's MaxSpeed and the MoveOwned hook.
-// Nil ends that, as does the player's leaving, and poses that are still on their way are then ignored. The owner sees the entity
-// from any distance, and MoveTo overrules it. SetOwner fails for an avatar, a spectator, and a player who has MaxOwned already.
+// SetOwner lets a player's client move the entity, as for a ball or a cart. Bounds, walls, the entity's MaxSpeed and
+// the MoveOwned hook limit those moves, and MoveTo overrules them. The owner sees the entity from any distance.
+//
+// SetOwner(nil) ends that, as does the owner's leaving. Poses that are still on their way are then ignored. SetOwner
+// fails if the entity is an avatar, or if the player is a spectator or owns [MaxOwned] entities already.
 func (e *Entity) SetOwner(p *Player) error {
 	r := e.room
 	switch {

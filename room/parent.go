@@ -37,7 +37,7 @@ func (e *Entity) Children() []*Entity {
 	return slices.Clone(e.relations.children)
 }
 
-// Offset returns its pose relative to its Parent or, if it has none, in the world.
+// Offset returns the entity's pose relative to its parent. Without a parent, that is its pose in the world.
 func (e *Entity) Offset() (Vec, Rotation) {
 	if e.Parent() == nil {
 		return e.position, e.rotation
@@ -45,10 +45,12 @@ func (e *Entity) Offset() (Vec, Rotation) {
 	return Vec(e.relations.offset.Position), Rotation(e.relations.offset.Rotation)
 }
 
-// Attach makes it ride another entity, at a pose relative to that one. It then moves and turns with its parent, and
-// clients draw the two together. Position and MoveTo are still in the world's coordinates. A player who is attached can
-// only turn, and an owner cannot move what is attached. Detach, Teleport and the removal of the parent end it.
-// Attach fails if the parent rides this entity, or if a chain of parents would be longer than 8.
+// Attach makes the entity ride another, at an offset and a rotation relative to that parent. It then moves and turns
+// with its parent, and clients draw the two together. Position and MoveTo are still in the world's coordinates. A
+// player who is attached can only turn, and an owner cannot move what is attached.
+//
+// Detach, Teleport and the removal of the parent end the ride. Attach fails if the parent rides this entity, or if a
+// chain of parents would be longer than 8.
 func (e *Entity) Attach(parent *Entity, offset Vec, rotation Rotation) error {
 	r := e.room
 	if e.removed {
@@ -66,7 +68,7 @@ func (e *Entity) Attach(parent *Entity, offset Vec, rotation Rotation) error {
 	return nil
 }
 
-// Detach leaves it where it is, with no parent.
+// Detach takes the entity off its parent, if it has one, and leaves it where it is.
 func (e *Entity) Detach() {
 	if e.Parent() != nil {
 		e.changeParent(nil, false)
@@ -74,7 +76,8 @@ func (e *Entity) Detach() {
 	}
 }
 
-// CanAttach returns an *Error that says why Attach would refuse a parent, or nil. It logs nothing.
+// CanAttach returns nil if Attach would take the parent, and otherwise an *Error that says why not. Unlike Attach it
+// logs nothing, so it suits a parent that a client has chosen.
 func (e *Entity) CanAttach(parent *Entity) error {
 	if parent == nil || parent.removed || parent.room != e.room {
 		return problem(wire.NotAllowed, "the parent must be an entity of this room that has not been removed")

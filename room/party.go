@@ -16,9 +16,11 @@ type partyOccupant interface {
 	TransferParty(occupants []Occupant, applicants []Applicant) bool
 }
 
-// TransferParty is Player.Transfer for up to 100 players of this room, who go to one room together or not at all. Nobody
-// leaves until each has a seat there. If one is refused, or leaves or is kicked before then, the others stay, and TransferFailed
-// runs for each. If one is nil, has left or is being transferred already, it returns the code "player_not_found" and does nothing.
+// TransferParty is [Player.Transfer] for up to 100 players of this room, who go to one room together or not at all.
+//
+// Nobody leaves until each has a seat there. If one is refused, or leaves or is kicked before then, the others stay,
+// and the TransferFailed hook runs for each. If one is nil, has left or is being transferred already, TransferParty
+// does nothing and returns an error with the code "player_not_found".
 func (r *Room) TransferParty(party []*Player, to Destination) error {
 	if len(party) == 0 {
 		return nil

@@ -18,8 +18,8 @@ const (
 	gone
 )
 
-// Player is a seat in a room. It outlives a dropped connection for the config's
-// reconnect time. After the player has left it can still be read, and acting on it does nothing.
+// Player is someone who has a seat in a room, to play or to watch. The seat outlives a dropped connection for the
+// config's reconnect time. After the player has left, the value can still be read, and acting on it does nothing.
 type Player struct {
 	// What every tick touches comes first, to share cache lines.
 	room *Room
@@ -98,8 +98,10 @@ func (p *Player) Name() string { return p.arrival.Identity.Name }
 // JoinData returns the data that the client sent with its join. It is the client's claim.
 func (p *Player) JoinData() Data { return Data{wire.Payload{Data: p.arrival.Data}} }
 
-// Carried returns the Data of the Transfer that brought the player. No client can set it.
-// A player who is Returning has it only in Admit, so that Join does not hand out the same goods twice.
+// Carried returns the Data of the [Destination] to which the player was transferred. No client can set it.
+//
+// For a player who is [Player.Returning], it is set only during Admit, so that Join does not hand out the same goods
+// twice.
 func (p *Player) Carried() Data {
 	if p.returned && p.status != reserved {
 		return Data{}
@@ -130,8 +132,8 @@ func (p *Player) LastInput() uint64 { return p.input }
 // Zone returns the name of the zone that the player is in, or "".
 func (p *Player) Zone() string { return p.zone }
 
-// Blocks reports whether the player's client has blocked another player. What that one relays is left out without
-// asking, so this is for a game that passes on players' words itself.
+// Blocks reports whether the player's client has blocked another player. Relayed messages and voice are filtered
+// already, so this is for a game that passes on players' words itself.
 func (p *Player) Blocks(playerID string) bool { return p.blocked.Has(playerID) }
 
 // Nearby returns the entities in the player's view at the end of the last tick, oldest first.
@@ -156,11 +158,12 @@ func (p *Player) evict(reason *Error) {
 
 // Destination is where Player.Transfer sends a player.
 type Destination struct {
-	// Type is the room type. No client can create a room whose ID starts with "@". With an ID that room is joined, and created if need be; without, any room
-	// of the type that has a seat and whose metadata matches Filter, or else a new one.
+	// Type is the room type. With an ID, the player goes to that room, which is created if need be. Without one, it
+	// goes to any room of the type that has a seat and whose metadata matches Filter, or else to a new one. No client
+	// can create a room whose ID starts with "@".
 	Type, ID string
 	Filter   map[string]any
-	// New asks for a new room, whatever others have seats. With an ID, a room that exists is then refused.
+	// New asks for a new room, even if others have free seats. With an ID, the transfer fails if that room exists.
 	New bool
 	// Options and Private apply if a room has to be created.
 	Options any
@@ -173,11 +176,12 @@ type Destination struct {
 	Data any
 }
 
-// Transfer moves the player to another room over the same connection: a seat is reserved there,
-// the player leaves here with the reason "moved", and joins there. If the other room refuses,
-// the player stays and TransferFailed runs. Until one or the other, its commands and inputs wait
-// and further calls do nothing. Client props go along if the other room allows them. The room may
-// Close at once; a player who is then refused is in no room, and is told why. A Kick cancels the transfer.
+// Transfer moves the player to another room over the same connection. A seat is reserved there, the player leaves here
+// with the reason "moved", and joins there. Its client props go along if the other room allows them. If the other room
+// refuses, the player stays and the TransferFailed hook runs.
+//
+// Meanwhile the player's commands and inputs wait, further calls do nothing, and a Kick cancels the transfer. This room
+// may Close at once; a player who is then refused is in no room, and is told why.
 func (p *Player) Transfer(to Destination) error {
 	r := p.room
 	if p.status == reserved || p == r.departing {

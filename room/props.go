@@ -42,8 +42,10 @@ func (p *Props) Get(key string, into any) bool {
 	return ok && json.Unmarshal(data, into) == nil
 }
 
-// SetFromClient makes all the changes of a patch that a client has sent, or none. Null deletes a key. The keys that
-// clients may set must stay within limits.client_props_size together. Its error is for the client, and is not logged.
+// SetFromClient applies a patch that a client has sent: all of it, or none. A null value deletes its key.
+//
+// It refuses a patch with a key that is not in allowed, and one that would take the allowed props together over
+// limits.client_props_size. Its error is meant for the client, and is not logged.
 func (p *Props) SetFromClient(patch map[string]json.RawMessage, allowed []string) error {
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
 		if !slices.Contains(allowed, key) {

@@ -16,14 +16,14 @@ type Record[T any] struct {
 	// Version and Migrate are as in Type.
 	Version int
 	Migrate func(from int, old json.RawMessage) (json.RawMessage, error)
-	// Section names a further part of the same record, with a T and a Version of its own, as a module needs.
-	// Rooms whose code does not name a section keep it as it is. The game's own Record has none.
+	// Section is for a module, and is empty in the game's own Record. It names a further part of each player's record,
+	// with a T and a Version of its own. A room whose code does not name a section leaves it as it is.
 	Section string
 
 	handlers recordHandlers
 }
 
-// AnyRecord is any *Record.
+// AnyRecord is a *[Record] of any data, as the Record field of a [Type] takes it.
 type AnyRecord interface {
 	open(version int, data json.RawMessage) (any, error)
 	version() int

@@ -8,8 +8,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// RequestID names a client's request that is to be answered later. It is data, so it can go in
-// the state, or along with a call, a job, a timer or a save. It is never 0.
+// RequestID names a client's request that [Room.Defer] has put off. It is plain data, so it can be kept in the state,
+// or go along with a call, a job, a timer or a save. That of a request is never 0.
 type RequestID uint64
 
 const (
@@ -68,9 +68,11 @@ func (q *requests) forget(player string) {
 	}
 }
 
-// Defer makes the client whose request is being handled wait for Answer, in place of the handler's reply. If the handler
-// returns an error, that is still the answer. After a minute with none, the answer is the code "timeout".
-// It is for OnRequest and OnCommand handlers; anywhere else it logs a fault and returns 0.
+// Defer puts off the answer to the request that is being handled, for a handler that must first wait for a job or a
+// call. The handler's own reply is dropped, and the client waits for [Room.Answer]. If the handler returns an error,
+// that is still the answer. After a minute without one, the client gets the code "timeout".
+//
+// Defer is for the handlers of [OnRequest] and [OnCommand]. Anywhere else it logs a fault and returns 0.
 func (r *Room) Defer() RequestID {
 	q := &r.requests
 	if q.running.Player == "" {

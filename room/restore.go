@@ -12,8 +12,10 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Restore makes a room from what Driver.Save returned. Only the restore hook runs. Each of its players needs
-// Driver.Occupy and then Attach, Await or Detach. Of spec, what the saved room has of its own is not used.
+// Restore makes a room from what Driver.Save returned. It is only for the runtime.
+//
+// Only the Restore hook runs. Each of the room's players needs Driver.Occupy, and then Attach, Await or Detach. Where
+// the saved room has a value of its own, that in spec is not used.
 func Restore(spec Spec, data []byte) (*Driver, error) { return plumbing{}.Parse(data, true)(spec) }
 
 // Parse is the slow part of Restore or, unless moved is set, of Reopen. It runs no game code, and

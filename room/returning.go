@@ -19,8 +19,9 @@ type formerSeat struct {
 	Until time.Duration `json:"until"`
 }
 
-// Returning reports whether the player was in this persistent room when its server stopped, and has joined it again.
-// Such a player gets into a locked room. Admit still runs, and sees what the player had Carried.
+// Returning reports whether the player was in this persistent room when its server stopped, and has now joined it
+// again. Such a player gets in even if the room is locked. The Admit hook still runs, and [Player.Carried] there
+// returns what the player first arrived with.
 func (p *Player) Returning() bool { return p.returned }
 
 // expectBack remembers a player who is leaving because the server has stopped.

@@ -66,11 +66,12 @@ func (e *Entity) PositionSeenBy(p *Player) Vec {
 // stride is the ticks between snapshots.
 func (r *Room) stride() int { return r.tickRate / r.config.sendRate(r.tickRate) }
 
-// SentFrom returns where the player was when it sent the command now being handled. That is its entity's
-// position, unless the command was held up and later moves have overtaken it. The client's claim is then
-// trusted no more than a move: in a room that checks moves, it becomes the nearest point of the way that
-// the server saw at that time, and goes back no further than the config's rewind. Outside a command's
-// handler, it is the position now.
+// SentFrom returns where the player was when it sent the command now being handled, so that a reach or a throw can be
+// judged from there. Outside a command's handler, it returns the present position.
+//
+// The two differ only if the command was held up and later moves have overtaken it. The position is then the client's
+// claim, and is trusted no more than a move. In a room that checks moves, it becomes the nearest point of the way that
+// the server saw at that time, and goes back no further than the config's rewind.
 func (p *Player) SentFrom() Vec {
 	if p.body == nil {
 		return Vec{}

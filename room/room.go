@@ -1,11 +1,3 @@
-// Package room is what a game's rules are written against: a [Type] with hooks,
-// and the [Room], [Player] and [Entity] that the hooks are given.
-//
-// Every hook of a room runs on one goroutine, so game code needs no locks, and
-// must not keep these values for use on another. A method that can fail returns
-// an error and also logs it, so a game may drop the ones that it does not expect.
-//
-// [Driver] and the types that it names are plumbing for packages world and roomtest.
 package room
 
 import (
@@ -24,7 +16,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/sync"
 )
 
-// Room is one running room, as game code sees it.
+// Room is one running room, as game code sees it. Every hook and handler is given one. Use it only there, and not on
+// another goroutine.
 type Room struct {
 	id, typeName string
 	config       Config
@@ -158,8 +151,8 @@ func (r *Room) Now() time.Duration {
 	return r.timeShift + time.Duration(r.tick/rate)*time.Second + time.Duration(r.tick%rate)*time.Second/time.Duration(rate)
 }
 
-// Time returns the server's clock, which a page has as room.time, in milliseconds since 1970. Unlike Now, it
-// runs on while the room is closed or being moved, so it can say when a video started.
+// Time returns the server's clock. A page reads the same clock as room.time, in milliseconds since 1970. Unlike
+// [Room.Now], it runs on while the room is closed or being moved, so it can say when a video started.
 func (r *Room) Time() time.Time {
 	if env, ok := r.env.(clock); ok {
 		return env.Now()
@@ -284,7 +277,8 @@ type Info struct {
 // UnroundedMetadata gives access to the part of an Info that JSON leaves out, so that a listing can take it to another node.
 func (plumbing) UnroundedMetadata(info *Info) *wire.Object { return &info.unrounded }
 
-// ExactMetadata returns Metadata with each integer beyond 2^53 as a json.Number. It is shared too.
+// ExactMetadata returns Metadata without rounding: each integer beyond 2^53 is a json.Number. The map is shared: do not
+// change it.
 func (i Info) ExactMetadata() map[string]any {
 	if i.unrounded != nil {
 		return i.unrounded

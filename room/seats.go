@@ -8,7 +8,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Applicant is someone who asks for a seat. It is plumbing.
+// Applicant is someone who asks for a seat. It is only for the runtime.
 type Applicant struct {
 	Identity Identity `json:"identity"`
 	wire.Join
@@ -23,7 +23,8 @@ type Applicant struct {
 	sectionVersions map[string]int
 }
 
-// Occupant is whoever holds a seat, across its connections. It is plumbing. No method may block or call the Driver.
+// Occupant is whoever holds a seat, across its connections. It is only for the runtime. No method may block or call the
+// Driver.
 type Occupant interface {
 	// Left is called once, after the leave hook.
 	Left(reason *Error)
@@ -146,8 +147,8 @@ func (r *Room) seat(p *Player, body *Entity) {
 	r.updateHost()
 }
 
-// SpawnPoint draws a place in a spawn area, clear of walls. For a name that the config lacks, such as "", it is
-// where a player who names none would appear.
+// SpawnPoint returns a random place in the spawn area of a name, clear of walls. If the config has no such area, as for
+// "", it returns a place where a player who names no spawn could appear.
 func (r *Room) SpawnPoint(name string) Vec {
 	cfg := &r.config
 	for _, name := range []string{name, "default"} {

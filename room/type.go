@@ -20,34 +20,35 @@ type Type[S any] struct {
 
 	// Create runs first. An error refuses the room, and no other hook runs.
 	Create func(s *S, r *Room, options Data) error
-	// JoinWith says whether a player, who has no entity yet, may follow a friend into this room, if the config's join_with allows that.
-	// It runs before Admit. One whom it refuses is told what it would be if the friend were offline.
+	// JoinWith says whether a player may follow a friend into this room, once the config's join_with has allowed that.
+	// It runs before Admit, so the player has no entity yet. A player whom it refuses gets the same error as if the
+	// friend were offline.
 	JoinWith func(s *S, r *Room, p, friend *Player) bool
 	// Admit may refuse a player, who has no entity yet and may still fail to arrive.
 	Admit func(s *S, r *Room, p *Player) error
-	// Join and Leave come as a pair. The player's entity exists in both. The reason is one of
-	// "left", "moved", "kicked", "banned", "expired", "replaced", "backlog", "resume_failed", "room_closed",
-	// "room_failed", "shutdown" and, when a persistent room is reopened after its server died, "crashed".
+	// Join and Leave come as a pair. The player's entity exists in both. The reason is one of the constants from
+	// [ReasonLeft] on, such as "left", "moved" or "kicked".
 	Join  func(s *S, r *Room, p *Player)
 	Leave func(s *S, r *Room, p *Player, reason string)
 	// Disconnect runs when a seat starts being held for a dropped connection. Reconnect or Leave follows.
 	Disconnect func(s *S, r *Room, p *Player)
 	Reconnect  func(s *S, r *Room, p *Player)
-	// Move is for walls. It gets each position that a client reports or teleports to, once that
-	// has passed the config's checks, and returns where the entity really ends up.
+	// Move checks where players go, as for walls that no map has. It gets each position that a client reports or
+	// teleports to, once that has passed the config's checks, and returns where the entity really ends up.
 	Move func(s *S, r *Room, p *Player, to Vec) Vec
 	// MoveOwned is Move for an entity that a player owns. Its riders go where it goes, without a call of Move.
 	MoveOwned func(s *S, r *Room, e *Entity, to Vec) Vec
-	// AdmitZone may keep a player out of a zone, whatever moves it there, and the client gets the error. It must change nothing. It is
-	// asked after Join, whenever the player moves into or within a zone, and once a second while it stands in one. During Join the
-	// player is in no Zone yet.
+	// AdmitZone keeps a player out of a zone by returning an error, which the client gets. That holds however the
+	// player would get there. The hook must change nothing. It is asked after Join, whenever the player moves into or
+	// within a zone, and once a second while the player stands in one. During Join the player is in no zone yet.
 	AdmitZone func(s *S, r *Room, p *Player, zone string) error
 	// CheckCommand may refuse what a client sends or requests under a name, before a handler gets it or it is relayed.
 	CheckCommand func(s *S, r *Room, p *Player, name string, data Data) error
 	// Sense runs on the tick after an entity enters or leaves a sensor.
 	Sense func(s *S, r *Room, event Sensed)
-	// Hears is for teams, ghosts and radios, in a room with voice. It gets the rule that zones and visibility give, and returns the
-	// one to apply. Mutes and blocks hold whatever it says. It runs for many pairs on every tick, so it must be quick, and change nothing.
+	// Hears decides who hears whom in a room with voice, as for teams, ghosts and radios. It gets the rule that zones
+	// and visibility give, and returns the one to apply. Mutes and blocks hold whatever it returns. It runs for many
+	// pairs of players on every tick, so it must be quick, and must change nothing.
 	Hears func(s *S, r *Room, listener, speaker *Player, usual Hearing) Hearing
 	// TransferFailed runs when Player.Transfer has left the player where it was.
 	TransferFailed func(s *S, r *Room, p *Player, err error)
@@ -66,9 +67,11 @@ type Type[S any] struct {
 	// Record, if set, gives each player of a persistent room the game's own saved data. A module's Record sets a Section.
 	Record AnyRecord
 
-	// Modules are other Types whose rules run in each room of this one, such as a chat or a party package. Each has a
-	// state of its own, and the names of its handlers begin with its Name and a dot. Their hooks run in this order
-	// and before this Type's, except that Leave and Close run in reverse. Any of them may refuse in a hook that can.
+	// Modules are other Types whose rules also run in each room of this one, such as a chat or a party package. Each
+	// has a state of its own, and the names of its handlers must begin with its Name and a dot.
+	//
+	// Their hooks run in the order of the list, and then this Type's; Leave and Close run in reverse. Where a hook can
+	// refuse, as Admit can, the first refusal decides.
 	Modules []Rules
 
 	// Index, if set, replaces the index that the config's view.index names.
@@ -77,7 +80,7 @@ type Type[S any] struct {
 	handlers handlers
 }
 
-// Rules is any *Type.
+// Rules is a *[Type] of any state, so that types with different states fit in one list.
 type Rules interface {
 	// TypeName returns the Type's Name.
 	TypeName() string

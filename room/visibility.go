@@ -35,8 +35,10 @@ func (e *Entity) SetVisibility(v Visibility) {
 	}
 }
 
-// SetSpotlight has every player see the entity from any distance, unless it is hidden, and sends its poses ahead of all
-// others, as for a performer. It leaves Visibility and the priority as they are. It is not saved, so set it from Tick or Restore.
+// SetSpotlight treats the entity as a performer on a stage. Every player sees it from any distance, unless it is
+// hidden, and its poses are sent ahead of all others. Its Visibility and priority stay as they are.
+//
+// The spotlight is not saved, so set it from the Tick or Restore hook.
 func (e *Entity) SetSpotlight(on bool) {
 	if e.removed || on == e.spotlight {
 		return

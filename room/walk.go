@@ -25,9 +25,11 @@ type walking struct {
 	walker *tilemap.Walker
 }
 
-// WalkTo has it walk to a place, around the map's walls, from the next tick on. It goes at its MaxSpeed, faces the way
-// that it goes, and keeps its height. It stops beside a place where it does not fit. If there is no way, WalkTo
-// reports false at once, and the entity stands still. A walk replaces any other, and is saved with the room.
+// WalkTo has the entity walk to a place, around the map's walls, from the next tick on. It goes at its MaxSpeed, faces
+// the way that it goes, and keeps its height. If it does not fit at the goal, it stops beside it. If there is no way,
+// WalkTo reports false at once, and the entity stands still.
+//
+// A walk replaces any earlier one, and is saved with the room. [Entity.Progress] says how it stands.
 func (e *Entity) WalkTo(goal Vec) (reachable bool) {
 	if !e.room.config.fits(goal) {
 		_ = e.room.badPosition("WalkTo", goal)
@@ -36,9 +38,11 @@ func (e *Entity) WalkTo(goal Vec) (reachable bool) {
 	return e.startWalk(walkOrder{Goal: goal}, nil)
 }
 
-// Follow is WalkTo for a goal that moves. The entity stands while the target is within a distance and in sight, and
-// while there is no way to it, and walks on when that changes. It stops for good when the target is removed.
-// Follow reports whether there is a way now. Calling it on every tick does no harm.
+// Follow is [Entity.WalkTo] for a goal that moves. It reports whether there is a way to the target now, and may be
+// called on every tick.
+//
+// The entity waits while the target is in sight and within the distance, or while there is no way to it, and walks on
+// when that changes. It stops for good when the target is removed.
 func (e *Entity) Follow(target *Entity, distance float64) (reachable bool) {
 	switch {
 	case target == nil || target == e || target.room != e.room:
@@ -51,10 +55,11 @@ func (e *Entity) Follow(target *Entity, distance float64) (reachable bool) {
 	return false
 }
 
-// StopWalking ends a WalkTo or a Follow. Nothing else does but arriving: after a MoveTo, the entity walks on from there.
+// StopWalking ends a WalkTo or a Follow. MoveTo does not: the entity walks on from where it is put.
 func (e *Entity) StopWalking() { e.endWalk(tilemap.Arrived) }
 
-// Progress says how its latest WalkTo or Follow stands. It is Arrived before the first, and after StopWalking.
+// Progress says how the entity's latest WalkTo or Follow stands. It is tilemap.Arrived before the first, and after
+// StopWalking.
 func (e *Entity) Progress() tilemap.Progress { return e.progress }
 
 func (e *Entity) startWalk(next walkOrder, target *Entity) (reachable bool) {

@@ -4,7 +4,8 @@ import "github.com/vicinity-runtime/vicinity/tilemap"
 
 // This file keeps bodies out of a map's walls.
 
-// Body returns the radius with which it meets the map's walls. That starts as the config's map.body.
+// Body returns the radius of the circle with which the entity meets the map's walls. It starts as the config's
+// map.body.
 func (e *Entity) Body() float64 {
 	switch {
 	case e.radius != nil:
@@ -15,8 +16,9 @@ func (e *Entity) Body() float64 {
 	return 0
 }
 
-// SetBody sets the radius with which it meets the map's walls, up to 16 cells. A player's is always the
-// config's, which its client knows. Searches are quickest while a room's bodies are of few sizes.
+// SetBody sets the radius with which the entity meets the map's walls, up to 16 cells. It fails for a player's entity,
+// whose radius is always the config's, since its client uses that too. Routes are found quickest while a room's bodies
+// are of few sizes.
 func (e *Entity) SetBody(radius float64) error {
 	r, most := e.room, float64(maxLength)
 	if r.tileMap != nil {
@@ -34,8 +36,8 @@ func (e *Entity) SetBody(radius float64) error {
 	return nil
 }
 
-// Slide moves it by an offset, as MoveTo would, but keeps only the part that runs along any wall that it meets.
-// The SDK's room.walls.slide gives the same result to the last bit, so this suits OnInput.
+// Slide moves the entity by an offset, and slides it along any wall that it meets. Otherwise it is like MoveTo. The
+// SDK's room.walls.slide gives exactly the same result, so a client can predict it under [OnInput].
 func (e *Entity) Slide(by Vec) error {
 	if !by.finite() {
 		return e.room.fault("Slide: %v is not finite", by)

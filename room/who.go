@@ -11,7 +11,10 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// Who says which players may do something. The zero value is unset, and allows nobody.
+// Who says which players may do something. Make one with [Anyone], [SignedIn], [HostOnly], [HasClaims] or [Nobody].
+//
+// The zero value is unset. Its methods allow nobody, but some settings, such as Admit in [Config], take it to mean
+// anyone.
 type Who struct {
 	// word is empty for a rule that has claims, and for one that is unset.
 	word   string
@@ -48,7 +51,7 @@ func (w Who) String() string {
 	return "{" + strings.TrimSuffix(strings.TrimPrefix(fmt.Sprint(w.claims), "map["), "]") + "}"
 }
 
-// Allows reports whether a player in a room passes.
+// Allows reports whether the rule allows a player who is in a room.
 func (w Who) Allows(p *Player) bool {
 	if w.word == HostOnly().word {
 		return p.room.host == p
@@ -56,7 +59,7 @@ func (w Who) Allows(p *Player) bool {
 	return w.AllowsIdentity(p.arrival.Identity)
 }
 
-// AllowsIdentity reports whether a player passes outside any room, where nobody is the host.
+// AllowsIdentity is Allows for a player outside any room, as in an HTTP handler. Nobody is the host there.
 func (w Who) AllowsIdentity(who Identity) bool {
 	switch w.word {
 	case Anyone().word:

@@ -10,7 +10,8 @@ import (
 
 // This file keeps each player out of the zones that the AdmitZone hook refuses it.
 
-// InZone reports whether a position is in a zone, even if it is in a smaller one too.
+// InZone reports whether a position is in the zone of a name. Unlike [Player.Zone], it also counts a zone that has a
+// smaller one at that place.
 func (r *Room) InZone(name string, at Vec) bool {
 	box, known := r.config.Zones[name]
 	return known && r.inZone(zone{name, box}, at)

@@ -1,5 +1,5 @@
-// Package roomgroup runs rooms on one goroutine, in fixed steps. It is plumbing
-// for package world: a game need not touch it.
+// Package roomgroup runs rooms on one goroutine, in fixed steps. It is only
+// for the runtime: a game need not touch it.
 package roomgroup
 
 import (

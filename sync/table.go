@@ -1,5 +1,5 @@
 // Package sync decides which poses each watcher is sent, and repeats them until
-// they are acknowledged. It is plumbing for package room: a game need not touch it.
+// they are acknowledged. It is only for the runtime: a game need not touch it.
 //
 // An entity remembers the tick of its last change, and a watcher the newest tick
 // as of which its client is known to have each entity in view. Whatever is newer
