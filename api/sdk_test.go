@@ -23,8 +23,9 @@ func TestSDKKeepsItsRecord(t *testing.T) {
 		for _, line := range lines(string(data)) {
 			text := strings.TrimLeft(line, " ")
 			around = append(around[:min(len(around), (len(line)-len(text))/4)], text)
-			// Only the SDK makes a client, a room or an entity.
-			internal := len(around) > 1 && (around[1] == "#private;" || name != "errors" && strings.HasPrefix(around[1], "constructor("))
+			// A page makes errors and status bars. Only the SDK makes a client, a room or an entity.
+			madeByPages := name == "errors" || name == "status"
+			internal := len(around) > 1 && (around[1] == "#private;" || !madeByPages && strings.HasPrefix(around[1], "constructor("))
 			if !internal && !strings.HasPrefix(text, "import ") && strings.Trim(text, "};") != "" {
 				now = append(now, name+": "+strings.Join(around, " "))
 			}
