@@ -52,7 +52,7 @@ func (w *VirtualWorld) shutDown() {
 		}
 		grace, cancel := w.rt.WithTimeout(w.rt.Life, postGrace)
 		closing.Wait(grace, w.rt)
-		w.router.FlushPosts(grace)
+		w.router.FlushOutgoing(grace)
 		cancel()
 	}
 	forever := context.Background()

@@ -101,7 +101,8 @@ func anotherRoomMayDo(r *persist.Room, j *Join, refusal error) bool {
 	return gone || noSeat
 }
 
-// previewRecord first fetches the record of a player with a seat to lose from any closed room that holds it, since that room may fail to open.
+// previewRecord reads the player's record without taking it. If the player would give up a seat for this join, and a closed room
+// holds the record, it has that room release the record now: the room may fail to open, and the player can then still stay.
 func (c *Router) previewRecord(ctx context.Context, j *Join) (persist.Preview, error) {
 	preview, err := c.Store.PreviewRecord(ctx, j.Identity.ID)
 	if err != nil || !j.hasSeatToLose() {

@@ -88,7 +88,7 @@ func (m method[Q, A]) handle(serve func(*Router, context.Context, Q) (A, error))
 }
 
 const (
-	// callTime bounds a request to one node, and quickTime one that goes to all and waits for nothing.
+	// callTime bounds a request to one node. quickTime bounds one that a node answers at once, such as those that go to every node.
 	callTime  = 5 * time.Second
 	quickTime = time.Second
 	// maxBatch leaves room below NATS's limit of 1 MiB for one more post or room.

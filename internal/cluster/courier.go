@@ -17,8 +17,8 @@ var featureDeliveries = DeclareFeature("deliveries")
 const (
 	// The most parcels that a node queues for one address, and for all. Others stay in the store until a sweep.
 	maxParcelsPerAddress, maxQueuedParcels = 4096, 65536
-	// maxCouriers is how many addresses a node brings parcels to at once.
-	maxCouriers = 64
+	// maxCourierWorkers is how many addresses a node brings parcels to at once.
+	maxCourierWorkers = 64
 	// longestRetryPause is between attempts at an address that keeps failing.
 	longestRetryPause = 5 * time.Second
 	// sweepInterval is how often the leading node looks for parcels that no node is bringing.
@@ -49,33 +49,33 @@ type parcelQueue struct {
 
 // Dispatch implements persist.Cluster.
 func (c *Router) Dispatch(to wire.Address, leg persist.ParcelLeg) {
-	k := &c.courier
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	q := k.queues[to]
+	courier := &c.courier
+	courier.mu.Lock()
+	defer courier.mu.Unlock()
+	q := courier.queues[to]
 	switch {
 	case q != nil && slices.Contains(q.legs, leg):
 		// A batch must not name a parcel twice, or its receiver would claim it twice.
 		return
-	case k.queued >= maxQueuedParcels, q != nil && len(q.legs) >= maxParcelsPerAddress:
+	case courier.queued >= maxQueuedParcels, q != nil && len(q.legs) >= maxParcelsPerAddress:
 		c.rt.Counts.Add("parcels_postponed")
-		k.postponed = true
+		courier.postponed = true
 		return
 	case q == nil:
 		q = &parcelQueue{to: to}
-		k.queues[to] = q
+		courier.queues[to] = q
 		c.makeReady(q)
 	}
 	q.legs = append(q.legs, leg)
-	k.queued++
+	courier.queued++
 }
 
 // The caller must hold c.courier.mu.
 func (c *Router) makeReady(q *parcelQueue) {
-	k := &c.courier
-	k.ready = append(k.ready, q)
-	if k.workers < maxCouriers && c.rt.Life.Err() == nil {
-		k.workers++
+	courier := &c.courier
+	courier.ready = append(courier.ready, q)
+	if courier.workers < maxCourierWorkers && c.rt.Life.Err() == nil {
+		courier.workers++
 		c.rt.Go(c.running.Track(c.serveQueues))
 	}
 }
@@ -95,35 +95,35 @@ func (c *Router) serveQueues() {
 
 // nextBatch ends the worker if there is nothing for it to do.
 func (c *Router) nextBatch() (*parcelQueue, []persist.ParcelLeg) {
-	k := &c.courier
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if len(k.ready) == 0 || c.rt.Life.Err() != nil {
-		k.workers--
+	courier := &c.courier
+	courier.mu.Lock()
+	defer courier.mu.Unlock()
+	if len(courier.ready) == 0 || c.rt.Life.Err() != nil {
+		courier.workers--
 		return nil, nil
 	}
-	q := k.ready[0]
-	k.ready = k.ready[1:]
+	q := courier.ready[0]
+	courier.ready = courier.ready[1:]
 	return q, slices.Clone(q.legs[:min(len(q.legs), persist.MaxBatch)])
 }
 
 // endBatch reports whether there is now room for parcels that were postponed.
 func (c *Router) endBatch(q *parcelQueue, size int, failure error) (sweep bool) {
-	k := &c.courier
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	courier := &c.courier
+	courier.mu.Lock()
+	defer courier.mu.Unlock()
 	if failure != nil {
 		c.retryLater(q, failure)
 		return false
 	}
 	q.legs, q.failures = q.legs[size:], 0
-	k.queued -= size
+	courier.queued -= size
 	if len(q.legs) > 0 {
-		k.ready = append(k.ready, q)
+		courier.ready = append(courier.ready, q)
 		return false
 	}
-	delete(k.queues, q.to)
-	return k.postponed && k.queued == 0
+	delete(courier.queues, q.to)
+	return courier.postponed && courier.queued == 0
 }
 
 // The caller must hold c.courier.mu.
@@ -148,7 +148,7 @@ type receiveRequest struct {
 	Held persist.Custody `json:"held,omitzero"`
 }
 
-// bring makes one attempt at a batch. If it succeeds, each parcel has ended its leg.
+// bring makes one attempt to hand a batch to its receiver. If it succeeds, each parcel has been taken or turned back.
 func (c *Router) bring(ctx context.Context, to wire.Address, batch []persist.ParcelLeg) error {
 	if !c.AllHave(featureDeliveries) {
 		return live.Temporary("a node's release does not know deliveries")
@@ -157,13 +157,15 @@ func (c *Router) bring(ctx context.Context, to wire.Address, batch []persist.Par
 		return live.Temporary("the server is restarting")
 	}
 	if to.Player == "" {
-		return callOrOpen(ctx, c, to.Room, methodReceive, receiveRequest{To: to, Parcels: batch})
+		_, err := callOrOpen(ctx, c, to.Room, methodReceive, receiveRequest{To: to, Parcels: batch})
+		return err
 	}
 	held, err := c.Store.DeliverToRecord(ctx, to.Player, batch, c.courier.records, c.reportFault)
 	if err != nil || held.Room == "" {
 		return err
 	}
-	return callOrOpen(ctx, c, held.Room, methodReceive, receiveRequest{To: to, Parcels: batch, Held: held})
+	_, err = callOrOpen(ctx, c, held.Room, methodReceive, receiveRequest{To: to, Parcels: batch, Held: held})
+	return err
 }
 
 func (c *Router) reportFault(err error) {
@@ -234,14 +236,14 @@ func (c *Router) scheduleSweep() {
 
 // sweepParcels has a sweep begin, now or after the one that is under way. It does not wait.
 func (c *Router) sweepParcels() {
-	k := &c.courier
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	courier := &c.courier
+	courier.mu.Lock()
+	defer courier.mu.Unlock()
 	switch {
-	case k.sweeping:
-		k.sweepAgain = true
+	case courier.sweeping:
+		courier.sweepAgain = true
 	case c.rt.Life.Err() == nil:
-		k.sweeping, k.postponed = true, false
+		courier.sweeping, courier.postponed = true, false
 		c.rt.Go(c.running.Track(c.runSweep))
 	}
 }
@@ -255,11 +257,11 @@ func (c *Router) runSweep() {
 	if err == nil {
 		c.announceBacklog(stuck)
 	}
-	k := &c.courier
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if err != nil || k.sweepAgain {
+	courier := &c.courier
+	courier.mu.Lock()
+	defer courier.mu.Unlock()
+	if err != nil || courier.sweepAgain {
 		c.rt.After(persist.RetryPause, c.sweepParcels)
 	}
-	k.sweeping, k.sweepAgain = false, false
+	courier.sweeping, courier.sweepAgain = false, false
 }

@@ -17,8 +17,8 @@ func (j Join) inRoom(roomType, id string) Join {
 	return j
 }
 
-// revealing has the codes that a join may get before its room has agreed to it. Each would show where the other player is.
-var revealing = []string{
+// revealingCodes has the codes that a join may get before its room has agreed to it. Each would show where the other player is.
+var revealingCodes = []string{
 	wire.PlayerNotFound, wire.RoomNotFound, wire.WrongRoomType, wire.RoomClosed, wire.RoomFailed, wire.RoomUnavailable,
 	wire.TooManyRooms, wire.Overloaded, wire.Shutdown, wire.Unreadable,
 }
@@ -40,7 +40,7 @@ func (c *Router) reserveWith(j Join) (*Seat, error) {
 	found, err := c.Exchange.Locate(c.rt.Life, []string{j.With})
 	if err == nil && found[0].RoomType == j.RoomType && j.Identity.MayJoin(j.RoomType, found[0].Room) {
 		seat, err := c.reserveOnNode(j.inRoom(j.RoomType, found[0].Room))
-		if err == nil || !slices.Contains(revealing, room.AsError(err).Code) {
+		if err == nil || !slices.Contains(revealingCodes, room.AsError(err).Code) {
 			return seat, err
 		}
 	}

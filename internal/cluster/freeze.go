@@ -23,8 +23,8 @@ const (
 	playOnTime = time.Second
 	// settleTime is how long they then stand still for what is under way.
 	settleTime = 3500 * time.Millisecond
-	// lastCallTime is for each step that should take no time.
-	lastCallTime = 250 * time.Millisecond
+	// quickStepTime is for each step that should take no time.
+	quickStepTime = 250 * time.Millisecond
 )
 
 // FreezeRooms stores a lone server's rooms for the next server, and drops them here with no hook. keepSeats is how long their
@@ -45,7 +45,7 @@ func (c *Router) FreezeRooms(keepSeats time.Duration) {
 		releaseEach(frozen)
 		return
 	}
-	sched.Each(c.rt, frozen, maxRevivers, func(_ int, f *frozenRoom) {
+	sched.Each(c.rt, frozen, maxRoomsAtOnce, func(_ int, f *frozenRoom) {
 		f.move.Complete("")
 		f.move.End()
 	})
@@ -61,22 +61,22 @@ func (c *Router) pause(lobby Lobby) (stuck []*persist.Room) {
 		// Any of these may start one of the others, by a hook that needs no tick.
 		for range 2 {
 			lobby.Suspend(ctx)
-			c.FlushPosts(ctx)
+			c.FlushOutgoing(ctx)
 			c.rt.Jobs.Wait(ctx, c.rt)
-			c.callRoll(ctx)
+			c.awaitMailboxes(ctx)
 		}
 	}
 	if c.within(settleTime, settle) {
 		return nil
 	}
 	c.rt.CancelJobs()
-	c.within(lastCallTime, settle)
-	c.within(lastCallTime, func(ctx context.Context) { stuck = c.callRoll(ctx) })
+	c.within(quickStepTime, settle)
+	c.within(quickStepTime, func(ctx context.Context) { stuck = c.awaitMailboxes(ctx) })
 	return stuck
 }
 
-// callRoll waits until every room has run what was sent to it, and returns those that had not when ctx ended.
-func (c *Router) callRoll(ctx context.Context) (silent []*persist.Room) {
+// awaitMailboxes waits until every room has run what was sent to it, and returns those that had not when ctx ended.
+func (c *Router) awaitMailboxes(ctx context.Context) (silent []*persist.Room) {
 	rooms := c.rooms.All()
 	answered := make([]atomic.Bool, len(rooms))
 	var waiting sched.WaitGroup
@@ -122,7 +122,7 @@ func releaseEach(frozen []*frozenRoom) {
 // freezeAll freezes the rooms that can be, and closes the others.
 func (c *Router) freezeAll(stuck []*persist.Room) []*frozenRoom {
 	for _, r := range stuck {
-		c.reportUnkept(r, errors.New("it does not answer; game code may be holding up its group"))
+		c.reportNotFrozen(r, errors.New("it does not answer; game code may be holding up its group"))
 	}
 	allBut := func(others []*persist.Room) []*persist.Room {
 		return slices.DeleteFunc(c.rooms.All(), func(r *persist.Room) bool { return slices.Contains(others, r) })
@@ -141,10 +141,10 @@ func (c *Router) freezeAll(stuck []*persist.Room) []*frozenRoom {
 // freezeEach keeps the order of the rooms. One that has closed meanwhile is in neither result.
 func (c *Router) freezeEach(rooms []*persist.Room) (frozen []*frozenRoom, refusing []*persist.Room) {
 	frozen, refusing = make([]*frozenRoom, len(rooms)), make([]*persist.Room, len(rooms))
-	sched.Each(c.rt, rooms, maxRevivers, func(i int, r *persist.Room) {
+	sched.Each(c.rt, rooms, maxRoomsAtOnce, func(i int, r *persist.Room) {
 		var err error
 		if frozen[i], err = c.freeze(r); err != nil && r.State() < live.Closing {
-			c.reportUnkept(r, err)
+			c.reportNotFrozen(r, err)
 			refusing[i] = r
 		}
 	})
@@ -168,7 +168,7 @@ func (c *Router) freeze(r *persist.Room) (*frozenRoom, error) {
 	return &frozenRoom{r, move, state, passes}, nil
 }
 
-func (c *Router) reportUnkept(r *persist.Room, cause error) {
+func (c *Router) reportNotFrozen(r *persist.Room, cause error) {
 	c.rt.Faults.Error().Str("room", r.ID()).Str("error", room.AsError(cause).Message).Msg("a room cannot be kept for the next server, and closes")
 }
 
@@ -177,17 +177,17 @@ func (c *Router) shutDownEach(rooms []*persist.Room) {
 	for _, r := range rooms {
 		r.ShutDown(closing.Track(func() {}))
 	}
-	c.within(lastCallTime, func(ctx context.Context) {
+	c.within(quickStepTime, func(ctx context.Context) {
 		closing.Wait(ctx, c.rt)
-		c.FlushPosts(ctx)
+		c.FlushOutgoing(ctx)
 	})
 }
 
 // offerEach returns the rooms that the store has taken, and releases the others.
 func (c *Router) offerEach(frozen []*frozenRoom) []*frozenRoom {
-	sched.Each(c.rt, frozen, maxRevivers, func(i int, f *frozenRoom) {
+	sched.Each(c.rt, frozen, maxRoomsAtOnce, func(i int, f *frozenRoom) {
 		if err := f.move.OfferToNextServer(c.rt.Life, f.state, f.passes); err != nil {
-			c.reportUnkept(f.Room, err)
+			c.reportNotFrozen(f.Room, err)
 			f.release()
 			frozen[i] = nil
 			return
@@ -202,7 +202,7 @@ func (c *Router) writeRestart(frozen []*frozenRoom, keep time.Duration) (err err
 	for _, f := range frozen {
 		list.Rooms = append(list.Rooms, f.ID())
 	}
-	c.within(lastCallTime, func(ctx context.Context) { list.Messaging, err = c.Exchange.Freeze(ctx, passesOf(frozen)) })
+	c.within(quickStepTime, func(ctx context.Context) { list.Messaging, err = c.Exchange.Freeze(ctx, passesOf(frozen)) })
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ type evictReply struct {
 	Evicted bool `json:"evicted,omitempty"`
 }
 
-// findLogin asks on a player's subject. If found is set and no node is named, every node must be asked.
+// findLogin reports whether another node may have a login of the player, and which one.
+// If found is set and no node is named, every node must be asked.
 func (c *Router) findLogin(player string) (node string, found bool) {
 	if !c.Shared() {
 		return "", false

@@ -71,10 +71,10 @@ type Member struct {
 	// endsWithWorld is for a member that nobody will Close.
 	endsWithWorld bool
 
-	life    context.Context
-	end     context.CancelFunc
-	running sched.WaitGroup
-	hurry   chan struct{}
+	life     context.Context
+	end      context.CancelFunc
+	running  sched.WaitGroup
+	renewNow chan struct{}
 
 	mu sync.Mutex
 	// self is this node as it last announced itself.
@@ -84,10 +84,10 @@ type Member struct {
 	renewedWall time.Time
 	// term rises whenever a lease is gained.
 	term uint64
-	// trustingUntil ends the time in which a missing lease may only mean that the link was down for everyone.
-	trustingUntil time.Duration
-	peers         map[string]*peer
-	departures    uint64
+	// Until graceUntil, a peer whose lease is missing does not count as dead, since the link may have been down for everyone.
+	graceUntil time.Duration
+	peers      map[string]*peer
+	departures uint64
 	// lost has the latest nodes whose lease ran out without their giving it up, oldest first.
 	lost []peer
 	// origins has the page origin of every node heard of, since a page outlives the node that served it.
@@ -105,7 +105,7 @@ func NewMember(s sched.Scheduler, link Link, name, url string, log zerolog.Logge
 	m := Alone(s)
 	m.self.Name, m.self.URL = name, url
 	m.link, m.leaseTime, m.log = link, link.LeaseTime(), log
-	m.hurry, m.peers, m.origins = make(chan struct{}, 1), map[string]*peer{}, map[string]bool{}
+	m.renewNow, m.peers, m.origins = make(chan struct{}, 1), map[string]*peer{}, map[string]bool{}
 	m.life, m.end = context.WithCancel(context.Background())
 	m.noteOrigin(url)
 	return m
@@ -154,7 +154,7 @@ func (m *Member) keepLease(describe func() Node) {
 	next, failing := m.Scheduler.Elapsed(), false
 	for {
 		timer, cancel := m.Scheduler.WithTimeout(m.life, next+m.renewalInterval()-m.Scheduler.Elapsed())
-		_ = m.Scheduler.Wait(timer, m.hurry) // Either is a reason to renew.
+		_ = m.Scheduler.Wait(timer, m.renewNow) // Either is a reason to renew.
 		cancel()
 		if m.life.Err() != nil {
 			return
@@ -171,7 +171,7 @@ func (m *Member) keepLease(describe func() Node) {
 // announce renews the lease now, so that the others hear of a change.
 func (m *Member) announce() {
 	select {
-	case m.hurry <- struct{}{}:
+	case m.renewNow <- struct{}{}:
 	default:
 	}
 }
@@ -195,7 +195,7 @@ func (m *Member) renew(self Node) error {
 	defer m.mu.Unlock()
 	gap := m.leaseAge()
 	if gap > m.leaseTime/2 && m.term > 0 {
-		m.trustingUntil = m.Scheduler.Elapsed() + m.leaseTime/3
+		m.graceUntil = m.Scheduler.Elapsed() + m.leaseTime/3
 	}
 	if gap >= m.leaseTime {
 		m.term++

@@ -27,7 +27,7 @@ func (c *Router) MissingNodes() (missing []MissingNode) {
 	defer m.mu.Unlock()
 	now := m.Scheduler.Elapsed()
 	for _, p := range m.peers {
-		if !m.audible(p) && !p.left {
+		if !m.isHeard(p) && !p.left {
 			missing = append(missing, MissingNode{Node: p.Node, Silence: now - p.heardAt})
 		}
 	}

@@ -151,7 +151,7 @@ func (c *Router) move(ctx context.Context, r *persist.Room, name string) error {
 		err = room.Errorf(wire.NotAllowed, "there is no other node that takes rooms and is named %.80q", name)
 	}
 	takes := func(p *peer) bool { return !p.Draining && (name == "" || name == p.Name || name == p.ID) }
-	candidates := c.member.peersWhere(func(p *peer) bool { return takes(p) && c.member.audible(p) })
+	candidates := c.member.peersWhere(func(p *peer) bool { return takes(p) && c.member.isHeard(p) })
 	if len(c.member.peersWhere(takes)) > 0 {
 		err = live.Temporary("no node that could take the room is being heard from")
 	}
@@ -166,8 +166,8 @@ func (c *Router) move(ctx context.Context, r *persist.Room, name string) error {
 			return nil
 		}
 		c.rt.Counts.Add("move_failures")
-		if hopeless, ok := errors.AsType[unmovable](err); ok {
-			return hopeless.error
+		if cause, ok := errors.AsType[unmovable](err); ok {
+			return cause.error
 		}
 		if ctx.Err() != nil || r.State() >= live.Closing {
 			return err

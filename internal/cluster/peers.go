@@ -17,13 +17,13 @@ import (
 type peer struct {
 	Node
 	features []Feature
-	// audibleUntil is when it will have missed too many renewals to be asked anything more.
-	audibleUntil time.Duration
+	// heardUntil is when it will have missed so many renewals that it counts as silent, and is sent no more calls.
+	heardUntil time.Duration
 	// heardAt is when its lease was last heard, and left says that it has given the lease up.
 	heardAt time.Duration
 	left    bool
-	// placed is the load that this node has sent there since the peer last announced its own.
-	placed int
+	// sentLoad is the load that this node has sent there since the peer last announced its own.
+	sentLoad int
 }
 
 // missedRenewals is how many in a row may go unheard.
@@ -40,7 +40,7 @@ func (m *Member) hear(data []byte) {
 	known := m.peers[l.ID]
 	if l.Left {
 		if known != nil {
-			known.audibleUntil, known.Draining, known.left = 0, true, true
+			known.heardUntil, known.Draining, known.left = 0, true, true
 		}
 		return
 	}
@@ -48,7 +48,7 @@ func (m *Member) hear(data []byte) {
 		m.log.Info().Str("node", l.Name).Str("url", l.URL).Msg("found a node")
 	}
 	now := m.Scheduler.Elapsed()
-	m.peers[l.ID] = &peer{Node: l.Node, features: l.Features, heardAt: now, audibleUntil: now + missedRenewals*m.renewalInterval()}
+	m.peers[l.ID] = &peer{Node: l.Node, features: l.Features, heardAt: now, heardUntil: now + missedRenewals*m.renewalInterval()}
 	m.forgetLost(l.Name)
 	m.noteOrigin(l.URL)
 }
@@ -73,12 +73,12 @@ func (m *Member) call(ctx context.Context, id, method string, request []byte) ([
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if p := m.peers[id]; p != nil && errors.Is(err, ErrNotListening) {
-		p.audibleUntil = 0
+		p.heardUntil = 0
 	}
 	return reply, err
 }
 
-func (m *Member) audible(p *peer) bool { return m.Scheduler.Elapsed() < p.audibleUntil }
+func (m *Member) isHeard(p *peer) bool { return m.Scheduler.Elapsed() < p.heardUntil }
 
 // announced returns this node as the others last heard of it.
 func (m *Member) announced() Node {
@@ -88,7 +88,7 @@ func (m *Member) announced() Node {
 }
 
 // others returns the nodes that are being heard from, in order of name.
-func (m *Member) others() []Node { return m.peersWhere(m.audible) }
+func (m *Member) others() []Node { return m.peersWhere(m.isHeard) }
 
 func (m *Member) peersWhere(wanted func(*peer) bool) (nodes []Node) {
 	m.mu.Lock()
@@ -115,14 +115,14 @@ func (m *Member) leastLoaded(candidates []Node, load int) (best Node, found bool
 	for _, n := range candidates {
 		has := n.Rooms + n.Players
 		if p := m.peers[n.ID]; p != nil {
-			has += p.placed
+			has += p.sentLoad
 		}
 		if !n.Draining && (!found || has < least || has == least && n.ID < best.ID) {
 			best, least, found = n, has, true
 		}
 	}
 	if p := m.peers[best.ID]; p != nil {
-		p.placed += load
+		p.sentLoad += load
 	}
 	return best, found
 }
@@ -135,11 +135,11 @@ func (m *Member) lookUp(ctx context.Context, id string) (n Node, alive bool, err
 	if m.link == nil || id == "" {
 		return Node{}, false, nil
 	}
-	if heard := m.peersWhere(func(p *peer) bool { return p.ID == id && m.audible(p) }); len(heard) > 0 {
+	if heard := m.peersWhere(func(p *peer) bool { return p.ID == id && m.isHeard(p) }); len(heard) > 0 {
 		return heard[0], true, nil
 	}
 	m.mu.Lock()
-	unsure := m.Scheduler.Elapsed() < m.trustingUntil || m.leaseAge() > m.leaseTime/2
+	unsure := m.Scheduler.Elapsed() < m.graceUntil || m.leaseAge() > m.leaseTime/2
 	m.mu.Unlock()
 	data, err := m.link.ReadLease(ctx, id)
 	switch {
@@ -166,7 +166,7 @@ func (m *Member) departed() uint64 {
 
 func (m *Member) watchPeers() {
 	for sched.Sleep(m.life, m.Scheduler, m.renewalInterval()/2) {
-		for _, n := range m.peersWhere(func(p *peer) bool { return !m.audible(p) }) {
+		for _, n := range m.peersWhere(func(p *peer) bool { return !m.isHeard(p) }) {
 			if _, alive, err := m.lookUp(m.life, n.ID); alive || err != nil {
 				continue
 			}

@@ -144,8 +144,8 @@ func (c *Router) RefusePosts(chosen func(id string) bool) {
 	c.posts.refuses = chosen
 }
 
-// FlushPosts waits until no post, message or feed is on its way, or ctx has ended.
-func (c *Router) FlushPosts(ctx context.Context) {
+// FlushOutgoing waits until no post, message or feed is on its way, or ctx has ended.
+func (c *Router) FlushOutgoing(ctx context.Context) {
 	c.posts.sending.Wait(ctx, c.rt)
 	c.Exchange.Flush(ctx)
 }

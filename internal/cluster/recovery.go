@@ -13,8 +13,8 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 )
 
-// maxRevivers is how many rooms are claimed, reopened or confirmed at once.
-const maxRevivers = 32
+// maxRoomsAtOnce is how many rooms are claimed, reopened, confirmed, frozen or thawed at once.
+const maxRoomsAtOnce = 32
 
 // Start joins the cluster, and opens the rooms that should be running. The groups must be running already.
 func (c *Router) Start() error {
@@ -40,7 +40,7 @@ func (c *Router) Start() error {
 		c.rt.Go(c.running.Track(c.watchDepartures))
 	} else {
 		c.claimFrozen()
-		c.reviveAlone()
+		c.reopenIndexed()
 	}
 	c.scheduleExpiry()
 	c.watchParcels()
@@ -59,7 +59,7 @@ func (c *Router) openStartRooms() (err error) {
 		}
 	}
 	builders, failures := make([]live.Builder, len(rooms)), make([]error, len(rooms))
-	sched.Each(c.rt, rooms, maxRevivers, func(i int, r *persist.Room) {
+	sched.Each(c.rt, rooms, maxRoomsAtOnce, func(i int, r *persist.Room) {
 		builders[i], _, failures[i] = r.Claim(c.rt.Life, persist.Intent{})
 	})
 	for i, r := range rooms {
@@ -80,27 +80,28 @@ func (c *Router) openStartRooms() (err error) {
 // The index is incomplete only if an earlier release has run on a backup of the store.
 const searchDelay = time.Minute
 
-func (c *Router) reviveAlone() {
+// reopenIndexed opens the rooms that a lone server's index lists, before the server takes players.
+func (c *Router) reopenIndexed() {
 	ids, err := c.Store.IndexedOrphans(c.rt.Life)
 	ids = slices.DeleteFunc(ids, c.isThawing)
 	delay := searchDelay
-	if left := c.revive(ids); err != nil || len(left) > 0 {
+	if left := c.reopenEach(ids); err != nil || len(left) > 0 {
 		c.rt.Log.Warn().Msg("the store did not answer, so some saved rooms have yet to be reopened")
 		delay = persist.RetryPause
 	}
-	c.rt.After(delay, c.reviveOrphans)
+	c.rt.After(delay, c.reopenOrphans)
 }
 
 // watchDepartures looks for rooms with no owner when this node starts and, if it leads, whenever another has gone.
 // A join does not wait for this: it reopens its own room.
 func (c *Router) watchDepartures() {
 	seen := c.member.departed()
-	c.reviveOrphans()
+	c.reopenOrphans()
 	for c.rt.Sleep(c.rt.Life, live.LongPause) {
 		if departed := c.member.departed(); departed != seen && c.leads() {
 			seen = departed
 			c.sweepParcels()
-			c.reviveOrphans()
+			c.reopenOrphans()
 		}
 	}
 }
@@ -110,8 +111,9 @@ func (c *Router) leads() bool {
 	return !c.Draining() && !slices.ContainsFunc(c.member.others(), func(n Node) bool { return n.ID < c.NodeID() && !n.Draining })
 }
 
-// reviveOrphans returns once every room that should be running is, or has failed for good.
-func (c *Router) reviveOrphans() {
+// reopenOrphans opens the start rooms, and the saved rooms that should be running and that no living node has.
+// It returns once each of them is running, or has failed for good.
+func (c *Router) reopenOrphans() {
 	ctx := c.rt.Life
 	ids, searched := slices.Sorted(maps.Keys(c.Store.StartTypes())), false
 	for ctx.Err() == nil && !c.Draining() {
@@ -120,7 +122,7 @@ func (c *Router) reviveOrphans() {
 				orphans, err := c.Store.Orphans(ctx)
 				ids, searched = append(ids, orphans...), err == nil
 			}
-			if ids = c.revive(ids); searched && len(ids) == 0 {
+			if ids = c.reopenEach(ids); searched && len(ids) == 0 {
 				return
 			}
 		}
@@ -128,11 +130,11 @@ func (c *Router) reviveOrphans() {
 	}
 }
 
-// revive has rooms opened, and returns those that another attempt might open.
-func (c *Router) revive(ids []string) []string {
+// reopenEach has rooms opened, and returns those that another attempt might open.
+func (c *Router) reopenEach(ids []string) []string {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
-	sched.Each(c.rt, ids, maxRevivers, func(i int, id string) {
-		err := callOrOpen(c.rt.Life, c, id, methodOpen, roomRequest{Room: id, IfAwaited: true})
+	sched.Each(c.rt, ids, maxRoomsAtOnce, func(i int, id string) {
+		_, err := callOrOpen(c.rt.Life, c, id, methodOpen, roomRequest{Room: id, IfAwaited: true})
 		if live.IsTemporary(err) {
 			return
 		}
@@ -163,7 +165,7 @@ func (c *Router) watchLease() {
 
 func (c *Router) confirmRooms() bool {
 	var failed atomic.Bool
-	sched.Each(c.rt, c.rooms.All(), maxRevivers, func(_ int, r *persist.Room) {
+	sched.Each(c.rt, c.rooms.All(), maxRoomsAtOnce, func(_ int, r *persist.Room) {
 		if failed.Load() || live.IsTemporary(r.Confirm(c.rt.Life)) {
 			failed.Store(true)
 		}

@@ -59,7 +59,7 @@ func (c *Router) callFrom(from, id string, call wire.Call, timeout time.Duration
 func (c *Router) callRoom(ctx context.Context, call wire.Call) (outcome callOutcome) {
 	c.rt.Counts.Add("calls")
 	err := c.rt.Retry(ctx, func() (err error) {
-		outcome, err = askOrOpen(ctx, c, call.To.Room, methodCall, call)
+		outcome, err = callOrOpen(ctx, c, call.To.Room, methodCall, call)
 		if live.HasCode(err, wire.BadMessage) {
 			return live.Temporary("room %q is on a node whose release does not know calls", call.To.Room)
 		}

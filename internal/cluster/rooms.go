@@ -62,14 +62,9 @@ func (c *Router) ownRoom(ctx context.Context, id string) (*persist.Room, error) 
 	return nil, c.rt.NotFound(id)
 }
 
-// callOrOpen makes one attempt at a request to a room that the node which gets it opens if need be.
-func callOrOpen[Q any](ctx context.Context, c *Router, id string, m method[Q, none], request Q) error {
-	_, err := askOrOpen(ctx, c, id, m, request)
-	return err
-}
-
-// askOrOpen is callOrOpen for a method that has a reply.
-func askOrOpen[Q, A any](ctx context.Context, c *Router, id string, m method[Q, A], request Q) (reply A, err error) {
+// callOrOpen makes one attempt at a request to a room. If the room is not open, the
+// request goes to the least loaded node, and the method's handler opens it there.
+func callOrOpen[Q, A any](ctx context.Context, c *Router, id string, m method[Q, A], request Q) (reply A, err error) {
 	at, err := c.locate(ctx, id)
 	if err == nil && !at.open {
 		at.node, err = c.placeRoom(c.self, 1)
@@ -138,7 +133,8 @@ func (c *Router) serveOpen(ctx context.Context, q roomRequest) (none, error) {
 
 // Recall implements persist.Cluster.
 func (c *Router) Recall(ctx context.Context, held persist.Custody, evict bool) error {
-	return callOrOpen(ctx, c, held.Room, methodRelease, releaseRequest{held.Room, wire.Pass{Player: held.Player}, held.Generation, evict})
+	_, err := callOrOpen(ctx, c, held.Room, methodRelease, releaseRequest{held.Room, wire.Pass{Player: held.Player}, held.Generation, evict})
+	return err
 }
 
 func (c *Router) serveRelease(ctx context.Context, q releaseRequest) (none, error) {

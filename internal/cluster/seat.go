@@ -65,7 +65,8 @@ func (s *Seat) Leave(reason *room.Error) {
 	}
 }
 
-// Lobby is whoever holds this node's connections, as other nodes need it.
+// Lobby is the gateway, as the router needs it: it holds this node's connections, and the seats whose
+// clients have yet to come. It has nothing to do with a room that a game may call its lobby.
 type Lobby interface {
 	// Bind gives the lobby its router, before any other method is called.
 	Bind(*Router)

@@ -21,8 +21,8 @@ const (
 // supervision is the recent history of a start room on this node. The router's mu guards it.
 type supervision struct {
 	failures int
-	// forgivenAt is when the failures cease to count.
-	forgivenAt time.Duration
+	// failuresExpire is the reading of Elapsed after which the failures no longer count.
+	failuresExpire time.Duration
 	// scheduled says that an attempt to reopen the room is to come.
 	scheduled bool
 }
@@ -42,13 +42,13 @@ func (c *Router) scheduleRestart(id string, failed bool) {
 		s = &supervision{}
 		c.supervised[id] = s
 	}
-	if now > s.forgivenAt {
+	if now > s.failuresExpire {
 		s.failures = 0
 	}
 	backOff := min(firstBackOff<<min(s.failures, 16), longestBackOff)
 	if failed {
 		s.failures++
-		s.forgivenAt = now + backOff + steadyTime
+		s.failuresExpire = now + backOff + steadyTime
 	}
 	if !s.scheduled {
 		s.scheduled = true
@@ -67,7 +67,7 @@ func (c *Router) restart(id string, s *supervision) {
 	}
 	at, err := c.locate(ctx, id)
 	if err == nil && (at.open || c.Draining()) {
-		err = callOrOpen(ctx, c, id, methodOpen, roomRequest{Room: id})
+		_, err = callOrOpen(ctx, c, id, methodOpen, roomRequest{Room: id})
 	} else if err == nil {
 		_, err = c.serveOpen(ctx, roomRequest{Room: id})
 	}
@@ -83,7 +83,7 @@ func (c *Router) CheckStartRooms() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(c.supervised)) {
-		if s := c.supervised[id]; s.failures >= maxFailures && c.rt.Elapsed() <= s.forgivenAt {
+		if s := c.supervised[id]; s.failures >= maxFailures && c.rt.Elapsed() <= s.failuresExpire {
 			return fmt.Errorf("start room %q has failed %d times in a row; the log has the cause", id, s.failures)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 // the start rooms have opened, and resumed when there is a lobby. So a server that fails to start leaves them to the next.
 type thaw struct {
 	list *persist.Restart
-	// late says that the seats are no longer kept.
-	late  bool
-	rooms []*thawingRoom
+	// expired says that the seats are no longer kept.
+	expired bool
+	rooms   []*thawingRoom
 }
 
 // thawingRoom is Opening, so that what is sent to it waits.
@@ -36,7 +36,7 @@ func (c *Router) restoreFrozen() {
 	if list == nil {
 		return
 	}
-	t := &thaw{list: list, late: list.Late(c.rt.Now())}
+	t := &thaw{list: list, expired: list.Expired(c.rt.Now())}
 	// All rooms and logins are listed before any Restore hook runs, so that those can reach them.
 	t.rooms = c.listFrozen(list)
 	if err := c.Exchange.Thaw(list.Messaging, t.keptSeats()); err != nil {
@@ -48,7 +48,7 @@ func (c *Router) restoreFrozen() {
 
 func (c *Router) listFrozen(list *persist.Restart) (rooms []*thawingRoom) {
 	offers := make([]*persist.Offer, len(list.Rooms))
-	sched.Each(c.rt, list.Rooms, maxRevivers, func(i int, id string) {
+	sched.Each(c.rt, list.Rooms, maxRoomsAtOnce, func(i int, id string) {
 		var err error
 		if offers[i], err = c.Store.ReadFrozen(c.rt.Life, list, id); err != nil {
 			c.reportCrashed(id, err)
@@ -74,7 +74,7 @@ func (c *Router) listFrozen(list *persist.Restart) (rooms []*thawingRoom) {
 }
 
 func (t *thaw) keptSeats() (passes []wire.Pass) {
-	if t.late {
+	if t.expired {
 		return nil
 	}
 	for _, r := range t.rooms {
@@ -89,7 +89,7 @@ func (c *Router) reportCrashed(id string, cause error) {
 
 // thawEach takes a step for every room. One for which it fails must have closed, and is dropped.
 func (c *Router) thawEach(t *thaw, step func(*thawingRoom) error) {
-	sched.Each(c.rt, t.rooms, maxRevivers, func(i int, r *thawingRoom) {
+	sched.Each(c.rt, t.rooms, maxRoomsAtOnce, func(i int, r *thawingRoom) {
 		err := step(r)
 		if err == nil {
 			return
@@ -137,15 +137,15 @@ func (c *Router) resumeFrozen(lobby Lobby) {
 	if t == nil {
 		return
 	}
-	sched.Each(c.rt, t.rooms, maxRevivers, func(_ int, r *thawingRoom) {
-		if t.late {
+	sched.Each(c.rt, t.rooms, maxRoomsAtOnce, func(_ int, r *thawingRoom) {
+		if t.expired {
 			r.ResumeEmpty(r.offer.Passes)
 		} else {
 			c.resume(r.Room, r.offer, lobby)
 		}
 	})
 	c.rt.Counts.AddN("rooms_thawed", len(t.rooms))
-	if t.late {
+	if t.expired {
 		c.rt.Log.Warn().Int("rooms", len(t.rooms)).Msg("took up the frozen rooms after world.keep_seats had passed, so their players have left")
 		return
 	}

@@ -45,7 +45,8 @@ func (r *Room) Call(ctx context.Context, f func(*room.Driver) error) error {
 		return refusal == nil
 	}
 	ran := r.await(ctx, post, func() {
-		if result = r.failure; result == nil {
+		result = r.failure
+		if result == nil {
 			result = f(r.driver)
 		}
 	})
@@ -85,7 +86,11 @@ func (r *Room) await(ctx context.Context, post func(func()) bool, f func()) bool
 	if r.rt.Wait(ctx, done) == nil {
 		return true
 	}
-	return decided.Swap(true) && r.rt.Wait(context.Background(), done) == nil
+	if !decided.Swap(true) {
+		return false
+	}
+	// f has begun, so its caller must see it end.
+	return r.rt.Wait(context.Background(), done) == nil
 }
 
 func (r *Room) runOrHold(f func()) {
@@ -97,7 +102,7 @@ func (r *Room) runOrHold(f func()) {
 	f()
 }
 
-// wake comes before all that is sent to the room, so that nothing need know whether it makes work for the next tick.
+// wake ends the rest of an idle room. It comes before all that is sent to the room, so that nothing need know whether it makes work for the next tick.
 func (r *Room) wake() {
 	if r.driver != nil {
 		Plumbing.Wake(r.driver)

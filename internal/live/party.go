@@ -9,10 +9,10 @@ type PartyOccupant interface {
 	TransferParty(occupants []room.Occupant, applicants []room.Applicant) bool
 }
 
-func (l listed) TransferParty(occupants []room.Occupant, applicants []room.Applicant) bool {
+func (l seatOccupant) TransferParty(occupants []room.Occupant, applicants []room.Applicant) bool {
 	holders := make([]room.Occupant, len(occupants))
 	for i, occupant := range occupants {
-		holders[i] = occupant.(listed).seat.occupant
+		holders[i] = occupant.(seatOccupant).seat.occupant
 	}
 	first, ok := l.seat.occupant.(PartyOccupant)
 	return ok && first.TransferParty(holders, applicants)

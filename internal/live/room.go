@@ -64,7 +64,7 @@ type Room struct {
 	Leaving atomic.Bool
 	// Pending counts the seats asked for that the room has yet to decide on.
 	Pending atomic.Int64
-	// Posting counts the room's posts that are on their way to other rooms.
+	// Posting counts the room's posts and messages that are on their way out. The room is not frozen until there are none.
 	Posting atomic.Int64
 
 	rt    *Runtime

@@ -51,7 +51,7 @@ func (s *Seat) Take(o room.Occupant, pass wire.Pass, a *room.Attachment, prepare
 			return err
 		}
 		s.occupant, s.pass = o, pass
-		if err := d.Seat(p, listed{s}); err != nil {
+		if err := d.Seat(p, seatOccupant{s}); err != nil {
 			return err
 		}
 		s.room.seats[pass.Player] = s
@@ -65,7 +65,7 @@ func (s *Seat) Take(o room.Occupant, pass wire.Pass, a *room.Attachment, prepare
 
 // rebind finds the seat's player in a restored driver, and reports whether it is still there.
 func (s *Seat) rebind() bool {
-	s.player = s.room.driver.Occupy(s.pass.Player, listed{s})
+	s.player = s.room.driver.Occupy(s.pass.Player, seatOccupant{s})
 	if s.player == nil {
 		s.left(&room.Error{Code: wire.Kicked})
 		return false
@@ -79,11 +79,11 @@ func (s *Seat) left(reason *room.Error) {
 	s.occupant.Left(reason)
 }
 
-// listed is the seat's room.Occupant, which keeps the room's list of seats up to date.
-type listed struct{ seat *Seat }
+// seatOccupant is the seat's room.Occupant, which keeps the room's list of seats up to date.
+type seatOccupant struct{ seat *Seat }
 
-func (l listed) Left(reason *room.Error)   { l.seat.left(reason) }
-func (l listed) Transfer(a room.Applicant) { l.seat.occupant.Transfer(a) }
+func (l seatOccupant) Left(reason *room.Error)   { l.seat.left(reason) }
+func (l seatOccupant) Transfer(a room.Applicant) { l.seat.occupant.Transfer(a) }
 
 // Attach gives the seat a new connection.
 func (s *Seat) Attach(a room.Attachment) error {

@@ -53,8 +53,8 @@ type request struct {
 	Transfer *transfer `json:"transfer,omitempty"`
 
 	// These are for a channel's.
-	Post    *post `json:"post,omitempty"`
-	History bool  `json:"history,omitempty"`
+	Post    *channelMessage `json:"post,omitempty"`
+	History bool            `json:"history,omitempty"`
 }
 
 // reply has the fields that suit its request.
@@ -68,16 +68,16 @@ type reply struct {
 	// Replaced says that the player has another feed than the one that a batch is for.
 	Replaced bool `json:"replaced,omitempty"`
 	// Taken is how many instructions of a batch have been carried out, and Refusal is why the next has not.
-	Taken   int         `json:"taken,omitempty"`
-	Refusal *room.Error `json:"refusal,omitempty"`
-	Ticket  string      `json:"ticket,omitempty"`
-	History []post      `json:"history,omitempty"`
+	Taken   int              `json:"taken,omitempty"`
+	Refusal *room.Error      `json:"refusal,omitempty"`
+	Ticket  string           `json:"ticket,omitempty"`
+	History []channelMessage `json:"history,omitempty"`
 }
 
 const (
-	// askTime bounds one request, and patience all the attempts at it.
-	askTime  = time.Second
-	patience = 5 * time.Second
+	// askTime bounds one request, and retryTime all the attempts at it.
+	askTime   = time.Second
+	retryTime = 5 * time.Second
 )
 
 // listen has serve answer the other nodes, with x.mu held. It returns the function that undoes that.
@@ -149,7 +149,7 @@ func (x *Exchange) askPlayerOnce(ctx context.Context, id string, q request) (rep
 
 // askPlayer waits out a change of node. Its error is ErrNobody if the player is offline.
 func (x *Exchange) askPlayer(ctx context.Context, id string, q request) (answer reply, err error) {
-	answered := x.retry(ctx, patience, func() bool {
+	answered := x.retry(ctx, retryTime, func() bool {
 		answer, err = x.askPlayerOnce(ctx, id, q)
 		return err == nil && !answer.Moving || errors.Is(err, ErrNobody)
 	})
@@ -182,9 +182,9 @@ func (x *Exchange) servePlayer(id string, q request) *reply {
 		return x.serveTransfer(p, q.Transfer)
 	case !p.here && p.leaving == nil:
 		return nil
-	case q.Login && p.feed != nil && p.settled:
+	case q.Login && p.feed != nil && p.onlyLogin:
 		return &reply{Node: x.node.ID}
-	case q.Locate && p.here && p.placed:
+	case q.Locate && p.here && p.presenceKnown:
 		return &reply{Node: x.node.ID, Presence: p.presence}
 	case q.Find && p.openFeed() != nil:
 		return &reply{Feed: p.openFeed().ID}

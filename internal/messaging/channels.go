@@ -20,8 +20,8 @@ const (
 	maxIdleChannels = 4096
 )
 
-// post is one message of a channel.
-type post struct {
+// channelMessage is one message of a channel.
+type channelMessage struct {
 	Mark mark `json:"mark"`
 	// Text is the control message, encoded once for every subscriber on every node.
 	Text json.RawMessage `json:"text"`
@@ -29,7 +29,7 @@ type post struct {
 	From string `json:"from,omitempty"`
 }
 
-func (p post) item() item { return item{Text: p.Text, Class: fromChannel} }
+func (p channelMessage) item() item { return item{Text: p.Text, Class: fromChannel} }
 
 // channel is one that this node listens to.
 type channel struct {
@@ -41,7 +41,7 @@ type channel struct {
 
 	// keep is how many messages of history the config asks for.
 	keep         int
-	history      []post
+	history      []channelMessage
 	historyBytes int
 	// loading says that other nodes are being asked for the history.
 	loading bool
@@ -63,7 +63,7 @@ type subscription struct {
 	index int
 }
 
-// In this file, every caller but that of loadHistory must hold x.mu.
+// The caller of any function below must hold x.mu, except for loadHistory, which takes it.
 
 // openChannel starts listening to a channel, if need be. The caller must give it a subscriber, or release it.
 func (x *Exchange) openChannel(name string) *channel {
@@ -118,7 +118,7 @@ func (x *Exchange) serveChannel(c *channel, q request) *reply {
 
 func (x *Exchange) publish(name string, m wire.FeedMessage) {
 	m.Channel = name
-	p := post{mark{x.node.ID, x.nextNumber()}, wire.Control(wire.TypeMessage, 0, m), m.From.ID}
+	p := channelMessage{mark{x.node.ID, x.nextNumber()}, wire.Control(wire.TypeMessage, 0, m), m.From.ID}
 	x.rt.Counts.Add(countPublished)
 	x.tellOthers(subject(channelSubjects, name), request{Post: &p})
 	if x.channels[name] != nil || x.options.channel(name).History > 0 {
@@ -128,7 +128,7 @@ func (x *Exchange) publish(name string, m wire.FeedMessage) {
 	}
 }
 
-func (x *Exchange) fanOut(c *channel, p post) {
+func (x *Exchange) fanOut(c *channel, p channelMessage) {
 	if c.heard.covers(p.Mark) {
 		return
 	}
@@ -147,7 +147,7 @@ func (x *Exchange) fanOut(c *channel, p post) {
 	}
 }
 
-func (x *Exchange) addChannelMessage(f *feed, p post) {
+func (x *Exchange) addChannelMessage(f *feed, p channelMessage) {
 	if f.blocked.Has(p.From) {
 		return
 	}
@@ -158,7 +158,7 @@ func (x *Exchange) addChannelMessage(f *feed, p post) {
 	}
 }
 
-// subscribe leaves a feed that has the channel already as it is, except that game code's wish outlasts the client's.
+// subscribe leaves a feed that has the channel already as it is, except that a subscription by the client becomes one by game code.
 func (x *Exchange) subscribe(f *feed, name string, s *subscription) error {
 	if existing := f.Subscriptions[name]; existing != nil && (s.ByClient || !existing.ByClient) {
 		return nil
@@ -216,7 +216,7 @@ func (x *Exchange) sendHistory(s *subscription) {
 	}
 }
 
-func (x *Exchange) addHistory(c *channel, at int, p post) {
+func (x *Exchange) addHistory(c *channel, at int, p channelMessage) {
 	c.history = slices.Insert(c.history, at, p)
 	c.historyBytes += len(p.Text)
 	x.historyBytes += len(p.Text)
@@ -248,7 +248,7 @@ func (x *Exchange) loadHistory(c *channel) {
 		return
 	}
 	for _, p := range slices.Backward(answer.History) {
-		if !slices.ContainsFunc(c.history, func(own post) bool { return own.Mark == p.Mark }) {
+		if !slices.ContainsFunc(c.history, func(own channelMessage) bool { return own.Mark == p.Mark }) {
 			x.addHistory(c, 0, p)
 		}
 	}

@@ -51,7 +51,7 @@ type Exchange struct {
 
 	followed      map[string]*followed // by player
 	roomFollowers map[*live.Room]*roomFollower
-	sweeping      bool
+	rechecking    bool
 }
 
 // The counters, which docs/cluster.md lists.

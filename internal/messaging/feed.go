@@ -14,7 +14,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// class says whose doing an item is. Each has its own part of a feed, so that none can crowd out another.
+// class says who caused an item. Each has its own part of a feed, so that none can crowd out another.
 type class int
 
 const (
@@ -52,15 +52,16 @@ type item struct {
 
 func (it item) cost() int { return len(it.Text) + len(it.Sender) + itemOverhead }
 
-// feed is what belongs to a login and travels with it. Its exported fields pass between nodes.
+// feed is a login's stream of all that comes from outside its room: whispers, channel messages, presence, and the answers to
+// its requests. It goes from node to node with the login. Its exported fields pass between nodes, and are stored at a restart.
 type feed struct {
-	// ID is random, and starts as that of the feed that it follows does. A message is repeated only to
+	// ID is the lineage, a dot, and a random word. A message is repeated only to
 	// the feed that it was first offered to, since no other would know it again.
 	ID string `json:"id"`
 	// Follows is the id of the feed that the client had before this one, if any.
 	Follows string `json:"follows,omitempty"`
-	// Deaf says that the client does not know of feeds.
-	Deaf bool `json:"deaf,omitempty"`
+	// OldClient says that the client is of the first release, and does not know of feeds.
+	OldClient bool `json:"deaf,omitempty"`
 
 	// Acked and Sent count the items, since the feed began, that the client has acknowledged and has been sent.
 	Acked uint64 `json:"acked"`
@@ -110,11 +111,11 @@ func newFeed(had wire.FeedState) *feed {
 	return f
 }
 
-// lineage is the part of an id that all of one client's feeds share. The client has a say in it.
+// lineage is the first part of an id, which all of one client's feeds share. It comes from the client's hello, so its length is bounded here.
 func lineage(feedID string) string {
 	const size = 26
 	first, _, _ := strings.Cut(feedID, ".")
-	return cut(first, size)
+	return firstCharacters(first, size)
 }
 
 func (f *feed) total() uint64 { return f.Acked + uint64(len(f.Items)) }
@@ -173,12 +174,12 @@ func (f *feed) answer(number uint64, err error) {
 	done := wire.Done{Number: number}
 	if failure := room.AsError(err); failure != nil {
 		const longest = 1 << 10
-		done.Code, done.Message = cut(failure.Code, wire.MaxKey), cut(failure.Message, longest)
+		done.Code, done.Message = firstCharacters(failure.Code, wire.MaxKey), firstCharacters(failure.Message, longest)
 	}
 	f.add(item{Text: wire.Control(wire.TypeDone, 0, done), Class: fromRequest})
 }
 
-func cut(text string, characters int) string {
+func firstCharacters(text string, characters int) string {
 	runes := []rune(text)
 	return string(runes[:min(len(runes), characters)])
 }
@@ -193,9 +194,9 @@ func (f *feed) start(c *Client) {
 	f.Sent = f.total()
 }
 
-// restart prepares a feed for a page that has been reloaded. That keeps the messages to the player that no page was sent, and
+// resetForReload prepares a feed for a page that has been reloaded. That keeps the messages to the player that no page was sent, and
 // is told afresh of what game code has subscribed it to. The caller must hold x.mu.
-func (x *Exchange) restart(f *feed) {
+func (x *Exchange) resetForReload(f *feed) {
 	f.acknowledge(f.Sent)
 	f.Items = slices.DeleteFunc(f.Items, func(it item) bool {
 		stale := it.Class == fromChannel || it.Class == fromRequest

@@ -26,8 +26,8 @@ func (x *Exchange) encode(data any) (wire.Content, error) {
 	return wire.ContentOf(payload), err
 }
 
-// complete checks an instruction, and puts a message into it if one is given.
-func (x *Exchange) complete(in *wire.Instruction, m *room.Message) (err error) {
+// checkInstruction checks an instruction, and puts a message into it if one is given.
+func (x *Exchange) checkInstruction(in *wire.Instruction, m *room.Message) (err error) {
 	if m != nil {
 		if err := x.checkName("message", m.Name, wire.MaxKey); err != nil {
 			return err
@@ -53,7 +53,7 @@ func (x *Exchange) complete(in *wire.Instruction, m *room.Message) (err error) {
 
 // FromRoute carries out an instruction that concerns no room, and waits for its outcome. The message may be nil.
 func (x *Exchange) FromRoute(ctx context.Context, in wire.Instruction, m *room.Message) error {
-	if err := x.complete(&in, m); err != nil {
+	if err := x.checkInstruction(&in, m); err != nil {
 		return err
 	}
 	return x.perform(ctx, in)

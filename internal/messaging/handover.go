@@ -48,33 +48,33 @@ type awaitedFeed struct {
 	ticket   string
 	channels []*channel
 	// heard has the messages of those channels since the first step, and overflowed says that some are missing.
-	heard      []heardPost
+	heard      []heardMessage
 	bytes      int
 	overflowed bool
-	// passedOn is set once the login has gone on ahead of its feed. A node that is shutting down waits for it to be called.
-	passedOn func()
+	// releaseShutdown is set once the login has gone on ahead of its feed. A node that is shutting down waits for it to be called.
+	releaseShutdown func()
 }
 
-type heardPost struct {
+type heardMessage struct {
 	channel string
-	post
+	channelMessage
 }
 
-func (a *awaitedFeed) hear(channel string, p post) {
+func (a *awaitedFeed) hear(channel string, p channelMessage) {
 	if a.bytes+p.item().cost() > classLimits[fromChannel] {
 		a.overflowed = true
 		return
 	}
 	a.bytes += p.item().cost()
-	a.heard = append(a.heard, heardPost{channel, p})
+	a.heard = append(a.heard, heardMessage{channel, p})
 }
 
 // sendFeedOn starts handing over the feed of a login that has left or, if the feed has yet to come, notes that it is owed. The caller must hold x.mu.
 func (x *Exchange) sendFeedOn(p *player) {
 	f, to := p.feed, addressee{URL: p.next, Secret: p.login.Secret}
 	if f == nil {
-		if p.awaited != nil && p.awaited.passedOn == nil {
-			p.awaited.passedOn = x.Track(func() {})
+		if p.awaited != nil && p.awaited.releaseShutdown == nil {
+			p.awaited.releaseShutdown = x.Track(func() {})
 		}
 		return
 	}
@@ -148,8 +148,8 @@ func (x *Exchange) askSuccessor(playerID string, q request) (answer reply, ok bo
 	return answer, ok
 }
 
-// await starts waiting for a feed. If none comes, the client gets a new one. The caller must hold x.mu.
-func (x *Exchange) await(p *player) {
+// awaitFeed starts waiting for a feed. If none comes, the client gets a new one. The caller must hold x.mu.
+func (x *Exchange) awaitFeed(p *player) {
 	awaited := &awaitedFeed{ticket: rand.Text()}
 	p.awaited = awaited
 	deadline := x.rt.Elapsed() + awaitTime
@@ -185,8 +185,8 @@ func (x *Exchange) stopAwaiting(p *player) {
 		c.awaiting = slices.DeleteFunc(c.awaiting, func(a *awaitedFeed) bool { return a == p.awaited })
 		x.releaseChannel(c)
 	}
-	if p.awaited.passedOn != nil {
-		p.awaited.passedOn()
+	if p.awaited.releaseShutdown != nil {
+		p.awaited.releaseShutdown()
 	}
 	p.awaited = nil
 }
@@ -251,7 +251,7 @@ func (x *Exchange) resumeSubscriptions(f *feed, awaited *awaitedFeed) {
 	}
 	for _, heard := range awaited.heard {
 		if s := f.Subscriptions[heard.channel]; s != nil && !s.OwedHistory && !s.After.covers(heard.Mark) {
-			x.addChannelMessage(f, heard.post)
+			x.addChannelMessage(f, heard.channelMessage)
 		}
 	}
 	if awaited.overflowed {

@@ -17,10 +17,10 @@ type player struct {
 
 	login wire.Pass
 	here  bool
-	// settled says that no other login of the player is left on any node, and placed that presence is known.
-	settled, placed bool
-	presence        wire.Presence
-	client          *Client
+	// onlyLogin says that no other login of the player is left on any node, and presenceKnown that presence is known.
+	onlyLogin, presenceKnown bool
+	presence                 wire.Presence
+	client                   *Client
 
 	// feed is nil before the login's first connection, and while it is awaited from another node.
 	feed    *feed
@@ -100,7 +100,7 @@ func (x *Exchange) Begin(login wire.Pass) {
 	if p.feed == nil || p.login.Since != login.Since {
 		x.endFeeds(p)
 	}
-	p.login, p.here, p.settled, p.placed = login, true, false, false
+	p.login, p.here, p.onlyLogin, p.presenceKnown = login, true, false, false
 }
 
 // Arrive says that a login has come from another node, which will send its feed.
@@ -111,9 +111,9 @@ func (x *Exchange) Arrive(login wire.Pass) {
 	if p.login.Secret != login.Secret {
 		x.endFeeds(p)
 	}
-	p.login, p.here, p.settled, p.placed, p.client = login, true, true, false, nil
+	p.login, p.here, p.onlyLogin, p.presenceKnown, p.client = login, true, true, false, nil
 	if p.feed == nil && p.awaited == nil {
-		x.await(p)
+		x.awaitFeed(p)
 	}
 }
 
@@ -159,8 +159,8 @@ func (x *Exchange) Place(login wire.Pass, roomID, roomType string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	presence := wire.Presence{Player: login.Player, Online: true, Room: roomID, RoomType: roomType}
-	if p := x.present(login); p != nil && (!p.placed || p.presence != presence) {
-		p.placed, p.presence = true, presence
+	if p := x.present(login); p != nil && (!p.presenceKnown || p.presence != presence) {
+		p.presenceKnown, p.presence = true, presence
 		x.announce(p.id)
 	}
 }
@@ -170,7 +170,7 @@ func (x *Exchange) Attach(login wire.Pass, c *Client) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if p := x.present(login); p != nil {
-		p.client, p.settled = c, true
+		p.client, p.onlyLogin = c, true
 		x.connect(p)
 	}
 }
@@ -186,14 +186,14 @@ func (x *Exchange) connect(p *player) {
 		f.acknowledge(c.Had.Received)
 	case f != nil && c.Reloaded:
 		f.client, f.Follows = nil, c.Had.ID
-		x.restart(f)
+		x.resetForReload(f)
 	case f == nil || c.Had.ID != f.Follows:
 		// If the client has had another feed since this one, it may have been sent the same messages there.
 		x.endFeeds(p)
 		f = newFeed(c.Had)
 		p.feed, p.client = f, c
 	}
-	f.Deaf, f.client = !c.KnowsFeeds, nil
+	f.OldClient, f.client = !c.KnowsFeeds, nil
 	if c.KnowsFeeds {
 		f.start(c)
 		x.catchUpOnPresence(f)

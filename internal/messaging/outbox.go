@@ -67,7 +67,7 @@ func (x *Exchange) send(in wire.Instruction, done func(error)) error {
 	if box == nil {
 		box = &outbox{}
 		x.outboxes[in.Player] = box
-		x.rt.Go(x.Track(func() { x.empty(in.Player, box) }))
+		x.rt.Go(x.Track(func() { x.sendOutbox(in.Player, box) }))
 	}
 	box.queue = append(box.queue, outgoing{numbered{x.nextNumber(), in}, size, done})
 	box.bytes += size
@@ -79,7 +79,8 @@ func (x *Exchange) offline(playerID string) error {
 	return x.rt.Refuse(wire.PlayerNotFound, "player %.80q is not online", playerID)
 }
 
-func (x *Exchange) empty(playerID string, box *outbox) {
+// sendOutbox sends batch after batch until the outbox is empty, and then drops it.
+func (x *Exchange) sendOutbox(playerID string, box *outbox) {
 	for more := true; more; {
 		x.mu.Lock()
 		var instructions []numbered
@@ -158,7 +159,7 @@ func (x *Exchange) serveDeliver(f *feed, b *batch) *reply {
 
 // carryOut applies an instruction to a feed on this node. The caller must hold x.mu.
 func (x *Exchange) carryOut(f *feed, in wire.Instruction) error {
-	if f.Deaf {
+	if f.OldClient {
 		return x.rt.Refuse(wire.NotAllowed, "the player's client is too old for messages from outside its room")
 	}
 	switch in.Kind {

@@ -21,10 +21,10 @@ const (
 	maxShown = 500
 	// maxLookups is how many players a node looks up at once for their followers, and how many one call of Locate does.
 	maxLookups = 64
-	// An announcement may be lost. So each sweep looks up so many players, out of those that have not been for staleAfter.
-	sweepInterval = time.Second
-	sweepSize     = 100
-	staleAfter    = time.Minute
+	// An announcement may be lost. So each recheck looks up so many players, out of those that have not been for staleAfter.
+	recheckInterval = time.Second
+	recheckSize     = 100
+	staleAfter      = time.Minute
 )
 
 // follower is a feed or a room.
@@ -109,9 +109,9 @@ func (x *Exchange) follow(id string, f follower) {
 	if target.presence.Player != "" {
 		f.tell(target.presence)
 	}
-	if !x.sweeping && x.node.Bus != nil {
-		x.sweeping = true
-		x.rt.After(sweepInterval, x.sweep)
+	if !x.rechecking && x.node.Bus != nil {
+		x.rechecking = true
+		x.rt.After(recheckInterval, x.recheck)
 	}
 }
 
@@ -158,8 +158,8 @@ func (x *Exchange) lookUp(target *followed) {
 	}
 }
 
-// sweep looks up the players of any node that has fallen silent, since that announces nothing, and some that are stale.
-func (x *Exchange) sweep() {
+// recheck looks up the players of any node that has fallen silent, since that announces nothing, and some that are stale.
+func (x *Exchange) recheck() {
 	alive := map[string]bool{"": true, x.node.ID: true}
 	for _, id := range x.node.Peers() {
 		alive[id] = true
@@ -179,12 +179,12 @@ func (x *Exchange) sweep() {
 	oldestFirst := func(a, b *followed) int { return cmp.Or(cmp.Compare(a.staleAt, b.staleAt), cmp.Compare(a.id, b.id)) }
 	slices.SortFunc(orphaned, oldestFirst)
 	slices.SortFunc(stale, oldestFirst)
-	for _, target := range append(orphaned, stale[:min(len(stale), sweepSize)]...) {
+	for _, target := range append(orphaned, stale[:min(len(stale), recheckSize)]...) {
 		x.refresh(target)
 	}
-	x.sweeping = len(x.followed) > 0 && x.rt.Life.Err() == nil
-	if x.sweeping {
-		x.rt.After(sweepInterval, x.sweep)
+	x.rechecking = len(x.followed) > 0 && x.rt.Life.Err() == nil
+	if x.rechecking {
+		x.rt.After(recheckInterval, x.recheck)
 	}
 }
 

@@ -24,7 +24,7 @@ type clientRequest struct {
 	kind string
 	wire.FeedRequest
 	client *Client
-	// refusal is set if the request was found wanting when it came.
+	// refusal is set if the request failed a check when it came.
 	refusal error
 }
 
@@ -97,7 +97,7 @@ func (x *Exchange) serveRequests(f *feed) {
 		switch {
 		case err != nil:
 		case q.kind == wire.TypeWhisper || q.kind == wire.TypePublish:
-			err = x.say(f, q)
+			err = x.sendFromClient(f, q)
 		default:
 			err = x.changeSubscription(f, q)
 		}
@@ -138,8 +138,8 @@ func (x *Exchange) changeSubscription(f *feed, q clientRequest) error {
 	return nil
 }
 
-// say is the one way by which anything that a client whispers or publishes reaches other players. It may wait.
-func (x *Exchange) say(f *feed, q clientRequest) error {
+// sendFromClient is the one way by which anything that a client whispers or publishes reaches other players. It may wait.
+func (x *Exchange) sendFromClient(f *feed, q clientRequest) error {
 	sender := q.client.Identity
 	in := wire.Instruction{Kind: wire.InstructSend, Player: q.To, Client: digest(sender.ID + "\n" + lineage(f.ID)), Request: q.Number}
 	if q.kind == wire.TypePublish {

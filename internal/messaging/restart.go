@@ -11,8 +11,8 @@ import (
 
 // frozen is what a lone server's exchange leaves in the store for the next.
 type frozen struct {
-	Feeds     map[string]*feed  `json:"feeds,omitempty"`     // by player
-	Histories map[string][]post `json:"histories,omitempty"` // by channel
+	Feeds     map[string]*feed            `json:"feeds,omitempty"`     // by player
+	Histories map[string][]channelMessage `json:"histories,omitempty"` // by channel
 }
 
 // Freeze returns the feeds of some logins, and the channels' histories, as data for Thaw. No room or client may be sending any more.
@@ -22,7 +22,7 @@ func (x *Exchange) Freeze(ctx context.Context, logins []wire.Pass) (json.RawMess
 
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	all := frozen{Feeds: map[string]*feed{}, Histories: map[string][]post{}}
+	all := frozen{Feeds: map[string]*feed{}, Histories: map[string][]channelMessage{}}
 	for _, login := range logins {
 		if p := x.present(login); p != nil && p.feed != nil {
 			all.Feeds[p.id] = p.feed

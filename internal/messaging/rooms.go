@@ -69,7 +69,7 @@ func (q *roomQueue) take() (in roomInstruction, found, more bool) {
 
 // FromRoom starts or queues an instruction that a hook has given. The message may be nil.
 func (x *Exchange) FromRoom(from *live.Room, in wire.Instruction, m *room.Message) error {
-	if err := x.complete(&in, m); err != nil {
+	if err := x.checkInstruction(&in, m); err != nil {
 		return err
 	}
 	// The room does not move while this is on its way, so that what it sends from its next node comes after.
@@ -169,11 +169,12 @@ func reportFailure(to *live.Room, in wire.Instruction, failure *room.Error) {
 // postEvent reports false if the room's mailbox is full. A room that has closed needs no event, and a full queue of events counts it.
 func postEvent(to *live.Room, name string, event any) bool {
 	payload, _ := wire.PayloadOf(event) // It has only strings and booleans.
-	return nil == to.TryPost(func(_ *room.Driver, err error) {
+	refusal := to.TryPost(func(_ *room.Driver, err error) {
 		if err == nil {
 			_ = to.Deliver(name, payload)
 		}
 	})
+	return refusal == nil
 }
 
 // roomFollower is a room that has called Follow. It lasts until the room has gone from this node.

@@ -13,16 +13,16 @@ import (
 // RetryPause is the time between attempts at work in the background that the store has failed.
 const RetryPause = time.Second
 
-// maxRefusals is how often in a row a state may fail to encode. Its room then goes back to
+// maxEncodeFailures is how often in a row a state may fail to encode. Its room then goes back to
 // the last checkpoint, since until there is another, no record can leave it.
-const maxRefusals = 10
+const maxEncodeFailures = 10
 
 // storedCheckpoint is what is known of the checkpoint in the store.
 type storedCheckpoint struct {
 	// digest is zero if the checkpoint is not known, as after a failed write.
 	digest [32]byte
-	// proofs is the value that Room.proofsWanted had when it was taken.
-	proofs uint64
+	// forced is the value that Room.forcedSaves had when it was taken.
+	forced uint64
 }
 
 // schedule decides when a running room is saved. It belongs to the group's goroutine.
@@ -30,8 +30,8 @@ type schedule struct {
 	begun, saving, failed bool
 	// received says that the room has been given a parcel, which may happen before its first tick.
 	received bool
-	// ticks counts from the start of the last save, and refusals counts failures to encode in a row.
-	ticks, refusals int
+	// ticks counts from the start of the last save, and encodeFailures counts the saves in a row that could not encode the state.
+	ticks, encodeFailures int
 }
 
 // SaveIfDue is for live.Hooks.Ticked. A room has one such save under way at most, which gathers what was asked meanwhile.
@@ -59,26 +59,27 @@ func (r *Room) SaveIfDue(d *room.Driver) {
 
 func (s *schedule) ended(d *room.Driver, err error) {
 	s.saving, s.failed = false, err != nil
-	s.refusals++
-	if err == nil || mayPass(err) {
-		s.refusals = 0
+	s.encodeFailures++
+	if err == nil || isTransient(err) {
+		s.encodeFailures = 0
 	}
-	if s.refusals >= maxRefusals {
+	if s.encodeFailures >= maxEncodeFailures {
 		d.Close(&room.Error{Code: wire.RoomFailed, Message: "the room cannot be saved; the server's log has the cause"})
 	}
 }
 
-func mayPass(err error) bool { return live.IsTemporary(err) || live.HasCode(err, wire.Overloaded) }
+// isTransient reports whether another attempt at a save may succeed.
+func isTransient(err error) bool { return live.IsTemporary(err) || live.HasCode(err, wire.Overloaded) }
 
-// prove saves even an unchanged room, which shows that the room is still this node's. Calls at the same time share a write.
-func (r *Room) prove(ctx context.Context) error {
+// forceSave saves even an unchanged room, which shows that the room is still this node's. Calls at the same time share a write.
+func (r *Room) forceSave(ctx context.Context) error {
 	rt := r.store.rt
-	wanted := r.proofsWanted.Add(1)
-	if rest := time.Duration(r.restUntil.Load()) - rt.Elapsed(); rest > 0 {
-		rt.Sleep(ctx, rest)
+	wanted := r.forcedSaves.Add(1)
+	if pause := time.Duration(r.pauseUntil.Load()) - rt.Elapsed(); pause > 0 {
+		rt.Sleep(ctx, pause)
 	}
 	return r.locked(ctx, func() error {
-		if r.owned && r.stored.proofs >= wanted {
+		if r.owned && r.stored.forced >= wanted {
 			return nil
 		}
 		return r.save(ctx)
@@ -91,20 +92,20 @@ func (r *Room) save(ctx context.Context) error {
 		return errNotOwner
 	}
 	rt := r.store.rt
-	proofs, began := r.proofsWanted.Load(), rt.Elapsed()
+	forced, began := r.forcedSaves.Load(), rt.Elapsed()
 	c, err := r.takeCheckpoint(ctx)
 	if err == nil {
-		err = r.writeIfChanged(ctx, c, proofs > r.stored.proofs || r.hasMail())
+		err = r.writeIfChanged(ctx, c, forced > r.stored.forced || r.hasMail())
 	}
 	if err != nil {
 		return r.checkpointFailed(err)
 	}
-	r.stored.proofs = proofs
+	r.stored.forced = forced
 	now := rt.Elapsed()
-	r.restUntil.Store(int64(now + min(4*(now-began), time.Second)))
+	r.pauseUntil.Store(int64(now + min(4*(now-began), time.Second)))
 	r.Tell(func(d *room.Driver) { d.Saved(c) })
-	// No record leaves before that, or its next holder could take a parcel that this room has taken for it.
-	if err := r.settleMail(ctx); err != nil {
+	// No record may leave until the mail is settled, or its next holder could take a parcel that this room has taken for it.
+	if err := r.store.settleMail(ctx, &r.mail); err != nil {
 		return err
 	}
 	// What cannot be released now stays in the room, for its next checkpoint.
@@ -165,13 +166,13 @@ func (r *Room) writeIfChanged(ctx context.Context, c *room.Checkpoint, always bo
 		r.stored.digest = digest
 		s.countCheckpoint(body)
 	case live.IsTemporary(err) && !errors.Is(err, errNotOwner):
-		s.troubledUntil.Store(int64(s.rt.Elapsed() + troubleTime))
+		s.holdJoinsUntil.Store(int64(s.rt.Elapsed() + troubleTime))
 	}
 	return err
 }
 
 func (s *Store) countCheckpoint(body []byte) {
-	s.troubledUntil.Store(0)
+	s.holdJoinsUntil.Store(0)
 	s.rt.Counts.Add("checkpoints")
 	s.rt.Counts.AddN("checkpoint_bytes", len(body))
 }

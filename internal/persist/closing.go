@@ -21,7 +21,7 @@ func (r *Room) Finish(why live.Ending, hadPlayers bool) error {
 			_, _ = s.readRoom(ctx, r.ID())
 			return nil
 		}
-		if !mayPass(err) || !s.rt.Sleep(ctx, live.LongPause) {
+		if !isTransient(err) || !s.rt.Sleep(ctx, live.LongPause) {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func (r *Room) finish(ctx context.Context, why live.Ending, hadPlayers bool) err
 	var unsavable error
 	if r.head.Persistent && why != live.NeverOpened {
 		body, unsavable = r.lastCheckpoint(ctx, head)
-		if mayPass(unsavable) {
+		if isTransient(unsavable) {
 			return unsavable
 		}
 	}
@@ -59,7 +59,7 @@ func (r *Room) finish(ctx context.Context, why live.Ending, hadPlayers bool) err
 
 	var err error
 	if body == nil && why == live.Panicked && isSaved(r.doc) {
-		if body, err = r.withoutFatalPost(ctx); mayPass(err) {
+		if body, err = r.withoutFatalPost(ctx); isTransient(err) {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ const maxFailedWrites = 3
 // CheckSaving returns an error while the store keeps failing a room's writes, and for troubleTime after the last such failure.
 // A store that can tell of trouble without a write is asked too, since idle rooms write nothing.
 func (s *Store) CheckSaving() error {
-	if s.rt.Elapsed() < time.Duration(s.failingUntil.Load()) {
+	if s.rt.Elapsed() < time.Duration(s.unreadyUntil.Load()) {
 		return errors.New("checkpoints keep failing; the log has the cause")
 	}
 	if kv, ok := s.kv.(interface{ CheckHealth() error }); ok {
@@ -31,6 +31,6 @@ func (r *Room) noteWrite(err error) {
 	}
 	r.failedWrites++
 	if r.failedWrites >= maxFailedWrites {
-		r.store.failingUntil.Store(int64(r.store.rt.Elapsed() + troubleTime))
+		r.store.unreadyUntil.Store(int64(r.store.rt.Elapsed() + troubleTime))
 	}
 }

@@ -146,10 +146,8 @@ func (r *Room) pack(ctx context.Context) (err error) {
 	return err
 }
 
-// settleMail must follow a checkpoint that has all of the room's mail. The caller must hold r.writing.
-func (r *Room) settleMail(ctx context.Context) error { return r.store.settleMail(ctx, &r.mail) }
-
-// settleMail does what a durable checkpoint's mail asks for, and leaves in it what remains to be done.
+// settleMail sends the parcels that the mail lists, settles its receipts, and leaves in it what remains to be done.
+// A durable checkpoint must have all of that mail.
 func (s *Store) settleMail(ctx context.Context, m *mail) (err error) {
 	m.Parcels, err = tryAll(ctx, s, m.Parcels, func(_ int, id string) error { return s.send(ctx, id) })
 	if err != nil {

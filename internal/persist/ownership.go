@@ -40,10 +40,10 @@ type Room struct {
 
 	outbox outbox
 
-	// proofsWanted counts the saves that must write even if nothing has changed.
-	proofsWanted atomic.Uint64
-	// restUntil is a reading of Elapsed. It keeps players who come and go from having a large room saved without a break.
-	restUntil atomic.Int64
+	// forcedSaves counts the saves that must write even if nothing has changed.
+	forcedSaves atomic.Uint64
+	// pauseUntil is the reading of Elapsed before which no forced save begins. It keeps players who come and go from having a large room saved without a break.
+	pauseUntil atomic.Int64
 	// arriving has the generation, by player, of each record that is on its way to a seat.
 	arriving sync.Map
 	schedule schedule

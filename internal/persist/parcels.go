@@ -3,7 +3,6 @@ package persist
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/sched"
@@ -24,7 +23,7 @@ import (
 // A receiver settles its receipts before it claims anything, before a record leaves it, and before it is deleted.
 // That is the whole check for repeats, and a receipt lives only from step 5 to step 6.
 
-// ParcelLeg names one leg of a parcel's way.
+// ParcelLeg names a parcel on one leg of its way: out to its receiver, or back to its sender.
 type ParcelLeg struct {
 	ID  string `json:"id"`
 	Leg int    `json:"leg"`
@@ -80,12 +79,12 @@ func (s *Store) changeParcel(ctx context.Context, id string, change func(*docume
 			break
 		}
 	}
-	return s.passOverDamage(err)
+	return s.ignoreDamage(err)
 }
 
-// passOverDamage lets rooms and records go on without a parcel that nobody can read, and so nobody can take twice.
-func (s *Store) passOverDamage(err error) error {
-	if _, damaged := errors.AsType[*document.Refusal](err); damaged {
+// ignoreDamage lets rooms and records go on without a parcel that nobody can read, and so nobody can take twice.
+func (s *Store) ignoreDamage(err error) error {
+	if document.IsRefusal(err) {
 		s.rt.Faults.Error().Err(err).Msg("a parcel of deliveries is refused, and left as it is")
 		return nil
 	}
@@ -162,7 +161,7 @@ func (s *Store) readParcels(ctx context.Context, legs []ParcelLeg, claim bool) (
 		doc, err := document.ReadParcel(ctx, s.kv, leg.ID)
 		switch {
 		case err != nil || !doc.HasBody() || doc.Head.Leg > leg.Leg:
-			return s.passOverDamage(err)
+			return s.ignoreDamage(err)
 		case doc.Head.Leg < leg.Leg:
 			return errStaleParcel
 		}
@@ -174,7 +173,7 @@ func (s *Store) readParcels(ctx context.Context, legs []ParcelLeg, claim bool) (
 			returning := doc.Head.Stage() == document.Returning
 			found[i] = &openParcel{wire.Parcel{Route: doc.Head.Route, Returning: returning, Deliveries: deliveries}, doc}
 		}
-		return s.passOverDamage(err)
+		return s.ignoreDamage(err)
 	})
 	for _, parcel := range found {
 		if parcel != nil {
@@ -251,7 +250,7 @@ func finishParcel(ctx context.Context, doc *document.Parcel) error {
 	return nil
 }
 
-// Bounce turns round the parcels for a room that does not exist, or is not persistent.
+// Bounce refuses the parcels for a room that does not exist, or is not persistent, so that they go on their next leg.
 func (s *Store) Bounce(ctx context.Context, roomID string, legs []ParcelLeg, reason error) error {
 	return s.bounce(ctx, legs, reason, func() error { return s.proveUnsaved(ctx, roomID) })
 }

@@ -66,7 +66,7 @@ func (r *Room) receive(ctx context.Context, legs []ParcelLeg, take func(*room.Dr
 			return nil
 		})
 		if culprit != nil {
-			return doom(ctx, culprit, outcome.Culprit)
+			return markFatal(ctx, culprit, outcome.Culprit)
 		}
 		if len(r.mail.Receipts) > 0 {
 			if err := r.save(ctx); err != nil {
@@ -77,8 +77,8 @@ func (r *Room) receive(ctx context.Context, legs []ParcelLeg, take func(*room.Dr
 	})
 }
 
-// doom marks a delivery that has made its handler panic. The room goes back to its last checkpoint, and then refuses it.
-func doom(ctx context.Context, p *openParcel, culprit int) error {
+// markFatal marks a delivery that has made its handler panic. The room goes back to its last checkpoint, and then refuses it.
+func markFatal(ctx context.Context, p *openParcel, culprit int) error {
 	p.Deliveries[culprit].Doomed = &wire.Refusal{Code: wire.RoomFailed, Message: "the room's code failed; the server's log has the cause"}
 	if err := writeDeliveries(ctx, p.doc, p.doc.Head, p.Deliveries); err != nil {
 		return classify(err)

@@ -13,7 +13,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// Custody names one stay of a player's record in a room.
+// Custody says which room holds a player's record. Generation tells one stay in that room from the next.
 type Custody struct {
 	Room, Player string
 	Generation   uint64
@@ -103,7 +103,7 @@ type Preview struct {
 
 // PreviewRecord also fails while checkpoints do.
 func (s *Store) PreviewRecord(ctx context.Context, player string) (Preview, error) {
-	if s.rt.Elapsed() < time.Duration(s.troubledUntil.Load()) {
+	if s.rt.Elapsed() < time.Duration(s.holdJoinsUntil.Load()) {
 		return Preview{}, live.Temporary("the store cannot be written")
 	}
 	doc, record, err := s.readRecord(ctx, player)
@@ -186,7 +186,7 @@ func (r *Room) Release(ctx context.Context, c Custody, evict bool) error {
 		return err
 	}
 	// Saving releases every departed record.
-	if err := r.prove(ctx); err != nil || departed {
+	if err := r.forceSave(ctx); err != nil || departed {
 		return err
 	}
 	// The player never got into a checkpoint, so the record is still as the room took it.
@@ -257,7 +257,8 @@ func (s *Store) releaseAll(ctx context.Context, holder string, records []wire.Pl
 	defer cancel()
 	failures := make([]error, len(records))
 	sched.Each(s.rt, records, maxReleasers, func(i int, record wire.PlayerRecord) {
-		if failures[i] = errors.Join(ctx.Err(), s.cluster.CheckLease()); failures[i] != nil {
+		failures[i] = errors.Join(ctx.Err(), s.cluster.CheckLease())
+		if failures[i] != nil {
 			return
 		}
 		err := s.release(ctx, Custody{holder, record.Player, record.Generation}, &record)

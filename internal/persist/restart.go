@@ -22,8 +22,8 @@ type Restart struct {
 	doc *document.Restart
 }
 
-// Late reports whether the rooms' seats have been kept for as long as the stopped server promised.
-func (list *Restart) Late(now time.Time) bool { return now.After(list.doc.Head.Until) }
+// Expired reports whether the rooms' seats have been kept for as long as the stopped server promised.
+func (list *Restart) Expired(now time.Time) bool { return now.After(list.doc.Head.Until) }
 
 // OfferToNextServer is Offer for a restart. A room that is not persistent gets its place in the store now.
 func (m Move) OfferToNextServer(ctx context.Context, state []byte, passes []wire.Pass) error {

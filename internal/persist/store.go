@@ -42,10 +42,10 @@ type Store struct {
 	// startTypes has the room type of each id that the config lists under start.
 	startTypes map[string]string
 	closers    sched.Semaphore
-	// troubledUntil is a reading of Elapsed, before which the store counts as failing.
-	troubledUntil atomic.Int64
-	// failingUntil is a reading of Elapsed, before which the node is unready. Unlike troubledUntil, no success ends it early.
-	failingUntil atomic.Int64
+	// holdJoinsUntil is a reading of Elapsed, before which joins to persistent rooms wait, since a checkpoint has failed.
+	holdJoinsUntil atomic.Int64
+	// unreadyUntil is a reading of Elapsed, before which the node is unready. Unlike holdJoinsUntil, no success ends it early.
+	unreadyUntil atomic.Int64
 }
 
 // maxClosers is how many closed rooms are saved at once, so that at a shutdown the time of a write is not spent in a queue.
@@ -65,7 +65,7 @@ func NewStore(rt *live.Runtime, kv document.KV, cluster Cluster, types map[strin
 // StartTypes returns the room type of each id that the config lists under start. The caller must not change it.
 func (s *Store) StartTypes() map[string]string { return s.startTypes }
 
-// classify sorts what the store returns into what may pass and what will not.
+// classify turns an error of the store into "unreadable" if the document cannot be used, and otherwise into a temporary error.
 func classify(err error) error {
 	if err == nil || live.IsTemporary(err) {
 		return err

@@ -25,9 +25,9 @@ type Bucket struct {
 	name, prefix string
 	// writers makes a burst wait here, where its time is not yet running.
 	writers chan struct{}
-	// mark is the highest revision that a Put has been given, and lost says that NATS has since gone back behind it.
-	mark atomic.Uint64
-	lost atomic.Bool
+	// highest is the highest revision that a Put has been given, and lost says that NATS has since gone back behind it.
+	highest atomic.Uint64
+	lost    atomic.Bool
 }
 
 // newBucket returns a Bucket that has yet to find or create its stream.
@@ -84,17 +84,17 @@ func (b *Bucket) Put(ctx context.Context, key string, value []byte, revision uin
 	if err := b.checkLoss(); err != nil {
 		return 0, err
 	}
-	mark := b.mark.Load()
+	highest := b.highest.Load()
 	written, err := b.publish(ctx, key, value, jetstream.WithExpectLastSequencePerSubject(revision))
 	if err != nil {
 		return 0, err
 	}
-	if written <= mark {
+	if written <= highest {
 		b.lost.Store(true)
 		return 0, b.checkLoss()
 	}
-	for mark < written && !b.mark.CompareAndSwap(mark, written) {
-		mark = b.mark.Load()
+	for highest < written && !b.highest.CompareAndSwap(highest, written) {
+		highest = b.highest.Load()
 	}
 	return written, nil
 }
@@ -122,11 +122,11 @@ func (b *Bucket) publish(ctx context.Context, key string, value []byte, options 
 		ack, err := b.js.Publish(ctx, b.Subject(key), value, options...)
 		// A replicated stream refuses a write while it counts another to that key as under
 		// way, as it may for a moment after it has acknowledged this writer's own last one.
-		for pause := time.Millisecond; refusedAs(err, racing) && pause < 300*time.Millisecond; pause *= 2 {
+		for pause := time.Millisecond; refusedAs(err, writeUnderWay) && pause < 300*time.Millisecond; pause *= 2 {
 			time.Sleep(pause)
 			ack, err = b.js.Publish(ctx, b.Subject(key), value, options...)
 		}
-		if refusedAs(err, racing) || refusedAs(err, jetstream.JSErrCodeStreamWrongLastSequence) {
+		if refusedAs(err, writeUnderWay) || refusedAs(err, jetstream.JSErrCodeStreamWrongLastSequence) {
 			return document.ErrConflict
 		}
 		if err == nil {
@@ -137,7 +137,7 @@ func (b *Bucket) publish(ctx context.Context, key string, value []byte, options 
 	return revision, err
 }
 
-const racing = jetstream.JSErrCodeStreamWrongLastSequenceConstant
+const writeUnderWay = jetstream.JSErrCodeStreamWrongLastSequenceConstant
 
 func refusedAs(err error, code jetstream.ErrorCode) bool {
 	refusal, ok := errors.AsType[*jetstream.APIError](err)

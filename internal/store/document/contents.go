@@ -49,9 +49,9 @@ func (c *Contents) Problems() []error {
 	if _, found := c.Snapshot[restoringKey]; found {
 		problems = append(problems, errUnfinished)
 	}
-	kv := &Memory{values: map[string]revised{}}
+	kv := &Memory{values: map[string]storedValue{}}
 	for key, value := range c.Snapshot {
-		kv.values[key] = revised{value, 1}
+		kv.values[key] = storedValue{value, 1}
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.Snapshot)) {
 		if cause := c.damaged[key]; cause != nil {

@@ -26,7 +26,7 @@ func EraseDamaged(ctx context.Context, kv KV, key string) (erased bool, err erro
 	}
 	// Nobody writes a document that cannot be read, so none of its chunks is in use.
 	damaged := &Document[struct{}]{kv: kv, key: key}
-	if err := damaged.sweep(ctx, func(string) bool { return true }); err != nil {
+	if err := damaged.deleteChunks(ctx, func(string) bool { return true }); err != nil {
 		return false, err
 	}
 	return true, kv.Delete(ctx, key, revision)

@@ -173,8 +173,8 @@ func (d *Document[H]) Write(ctx context.Context, head H, body []byte) (err error
 	replaced := d.chunks
 	d.Head, d.revision, d.chunks, d.inline = head, revision, f.Chunks, inline
 	if replaced != d.chunks {
-		// What this fails to delete, the next sweep finds.
-		_ = d.sweep(ctx, func(set string) bool { return set != d.chunks.Set && (set == replaced.Set || d.outdates(set)) })
+		// What this fails to delete, a later write finds.
+		_ = d.deleteChunks(ctx, func(set string) bool { return set != d.chunks.Set && (set == replaced.Set || d.outdates(set)) })
 	}
 	return nil
 }
@@ -184,7 +184,7 @@ func (d *Document[H]) writeChunks(ctx context.Context, body []byte) (chunks, err
 	for chunk := range slices.Chunk(body, chunkSize) {
 		if _, err := d.kv.Put(ctx, d.chunkKey(c.Set, c.Count), chunk, 0); err != nil {
 			// Otherwise each retry on a nearly full disk would leave less room for the next.
-			_ = d.sweep(ctx, func(set string) bool { return set == c.Set })
+			_ = d.deleteChunks(ctx, func(set string) bool { return set == c.Set })
 			return c, err
 		}
 		c.Count++
@@ -199,8 +199,8 @@ func (d *Document[H]) outdates(set string) bool {
 	return revision < d.revision
 }
 
-// sweep deletes the document's dead sets of chunks.
-func (d *Document[H]) sweep(ctx context.Context, dead func(set string) bool) error {
+// deleteChunks deletes the document's sets of chunks for which dead reports true.
+func (d *Document[H]) deleteChunks(ctx context.Context, dead func(set string) bool) error {
 	keys, err := d.kv.Keys(ctx, d.chunkPrefix())
 	if err != nil {
 		return err
@@ -226,8 +226,8 @@ func deleteKey(ctx context.Context, kv KV, key string) error {
 	return kv.Delete(ctx, key, revision)
 }
 
-// Delete removes the document if it is still at its revision. It is the quick way for one that has no body:
-// it may do nothing and return nil if another writer came first. Erase tells.
+// Delete removes the document if it is still at its revision. It is the quick way for one that has no body.
+// If another writer came first, it may do nothing and return nil. Use Erase where that must be known.
 func (d *Document[H]) Delete(ctx context.Context) error {
 	if d.chunks.Count > 0 {
 		return d.Erase(ctx)
@@ -247,7 +247,7 @@ func (d *Document[H]) Erase(ctx context.Context) error {
 	if err := d.Write(ctx, d.Head, []byte{}); err != nil {
 		return err
 	}
-	if err := d.sweep(ctx, func(set string) bool { return set == inUse || d.outdates(set) }); err != nil {
+	if err := d.deleteChunks(ctx, func(set string) bool { return set == inUse || d.outdates(set) }); err != nil {
 		return fmt.Errorf("erase %s: %w", d.name, err)
 	}
 	if err := d.kv.Delete(ctx, d.key, d.revision); err != nil {

@@ -105,7 +105,7 @@ func TestDamagedOrNewerDocumentIsRefusedByName(t *testing.T) {
 		must(t, write(t, kv, large("a")))
 		keys, _ := kv.Keys(t.Context(), c.prefix)
 		v := kv.values[keys[0]]
-		kv.values[keys[0]] = revised{bytes.Replace(v.value, []byte(c.old), []byte(c.next), 1), v.revision}
+		kv.values[keys[0]] = storedValue{bytes.Replace(v.value, []byte(c.old), []byte(c.next), 1), v.revision}
 		_, err := body(t, kv)
 		if _, refused := errors.AsType[*Refusal](err); !refused || !strings.HasPrefix(err.Error(), `saved room "here" `+c.want) {
 			t.Errorf("%+v: %v", c, err)
@@ -160,7 +160,7 @@ func TestOnlyADamagedDocumentIsErasedAsOne(t *testing.T) {
 		must(t, write(t, kv, large("a")))
 		keys, _ := kv.Keys(t.Context(), c.prefix)
 		v := kv.values[keys[0]]
-		kv.values[keys[0]] = revised{bytes.Replace(v.value, []byte(c.old), []byte(c.next), 1), v.revision}
+		kv.values[keys[0]] = storedValue{bytes.Replace(v.value, []byte(c.old), []byte(c.next), 1), v.revision}
 		erased, err := EraseDamaged(t.Context(), kv, KeyOf(RoomPrefix, "here"))
 		if left := len(kv.values); err != nil || erased != c.erased || (erased && left != 0) || (!erased && left != 4) {
 			t.Errorf("%+v: erased is %v, %v, and %d keys are left", c, erased, err, left)

@@ -33,11 +33,11 @@ type KV interface {
 // Memory is a KV for stepped worlds. Its zero value is empty.
 type Memory struct {
 	mu     sync.Mutex
-	values map[string]revised
+	values map[string]storedValue
 	last   uint64
 }
 
-type revised struct {
+type storedValue struct {
 	value    []byte
 	revision uint64
 }
@@ -57,10 +57,10 @@ func (m *Memory) Put(_ context.Context, key string, value []byte, revision uint6
 		return 0, ErrConflict
 	}
 	if m.values == nil {
-		m.values = map[string]revised{}
+		m.values = map[string]storedValue{}
 	}
 	m.last++
-	m.values[key] = revised{value, m.last}
+	m.values[key] = storedValue{value, m.last}
 	return m.last, nil
 }
 

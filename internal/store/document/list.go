@@ -3,7 +3,6 @@ package document
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
 )
@@ -59,8 +58,7 @@ func List[H any](ctx context.Context, kv KV, prefix, after string) iter.Seq2[*Do
 			if err == nil && doc.revision == 0 {
 				continue // It has been deleted meanwhile.
 			}
-			_, refused := errors.AsType[*Refusal](err)
-			if !yield(doc, err) || err != nil && !refused {
+			if !yield(doc, err) || err != nil && !IsRefusal(err) {
 				return
 			}
 		}

@@ -18,7 +18,7 @@ func TestListGoesOnAfterAKeyAndPastADamagedDocument(t *testing.T) {
 	}
 	must(t, write(t, kv, large("a")))
 	slices.Sort(keys)
-	kv.values[keys[2]] = revised{[]byte("noise"), 1}
+	kv.values[keys[2]] = storedValue{[]byte("noise"), 1}
 
 	var listed []string
 	for doc, err := range List[PlayerHead](t.Context(), kv, PlayerPrefix, keys[0]) {

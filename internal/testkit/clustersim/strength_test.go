@@ -62,7 +62,7 @@ func TestSimulationCatchesBugs(t *testing.T) {
 		},
 		{
 			"release: a record leaves its room without a checkpoint", "records.go",
-			"if err := r.prove(ctx); err != nil || departed {", "if err := error(nil); departed && false {",
+			"if err := r.forceSave(ctx); err != nil || departed {", "if err := error(nil); departed && false {",
 		},
 		{
 			"release: a record is written back after it has gone to another room", "records.go",
