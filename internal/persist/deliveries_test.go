@@ -46,6 +46,7 @@ func newBank() *room.Type[account] {
 		return nil
 	}
 	room.OnRecordDelivery(accounts, "pay", take)
+	room.OnRecordReturn(accounts, "pay", func(a *account, gold int, _ room.Delivery) { a.Gold += gold })
 	room.OnDelivery(t, "pay", func(a *account, _ *room.Room, gold int, d room.Delivery) error { return take(a, gold, d) })
 	room.OnReturn(t, "pay", func(a *account, _ *room.Room, gold int, _ room.Delivery) { a.Gold += gold })
 	room.OnReply(t, "reply", func(a *account, _ *room.Room, with string, _ any, err error) {

@@ -8,6 +8,14 @@ import (
 	"testing"
 )
 
+func TestBackupOfADamagedStoreStillTellsOfItsLosses(t *testing.T) {
+	contents, err := ReadBackup(strings.NewReader(`{"vicinityBackup":1,"keys":0,"losses":["it has lost its last 3 writes"]}`))
+	must(t, err)
+	if problems := Describe(contents.Problems(), 10); !strings.Contains(problems, "its last 3 writes") {
+		t.Errorf("the problems are %q", problems)
+	}
+}
+
 func TestBackupThatIsNotWholeIsRefused(t *testing.T) {
 	s := Snapshot{"room.a": []byte("one"), "room.b": []byte("two")}
 	var file bytes.Buffer
