@@ -161,7 +161,10 @@ func (x *Exchange) awaitFeed(p *player) {
 		if over || x.rt.Life.Err() != nil {
 			return
 		}
-		if _, found := x.FindLogin(x.rt.Life, p.id); (found || ownFeed) && x.rt.Elapsed() < deadline {
+		// A node that says that it has the login may be the very one that has yet to send the feed. So the wait
+		// goes on even then, although a shutdown may spend its few seconds of grace on a feed that never comes.
+		_, found := x.FindLogin(x.rt.Life, p.id)
+		if (found || ownFeed) && x.rt.Elapsed() < deadline {
 			x.rt.After(probeInterval, probe)
 			return
 		}

@@ -91,7 +91,7 @@ type run struct {
 const (
 	stepTime = 100 * time.Millisecond
 	playTime = 20 * time.Second
-	// healTime is generous: a join may wait out a lease, then its patience, and then a seat whose client never came.
+	// healTime is generous: a join may wait out a lease, then the rest of its retries, and then a seat whose client never came.
 	healTime = 90 * time.Second
 )
 
