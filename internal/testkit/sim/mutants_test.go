@@ -31,7 +31,7 @@ func TestSimulationCatchesBugs(t *testing.T) {
 		{"crowd: who is hidden from one player is in it", "room/crowd.go", "if v == Hidden {", "if v == Everywhere {"},
 		{"crowd: who is hidden from all is in it", "room/crowd.go", " || e.visibility == Hidden {", " {"},
 		{"crowd: the last blocks never have their turn", "sync/crowd.go", "turn < c.turns;", "turn < max(1, c.turns-1);"},
-		{"crowd: an entity in view stays in it", "client/crowd.go", "shownOtherwise[e.mark.Slot] = true", "_ = e"},
+		{"crowd: an entity in view stays in it", "client/crowd.go", "inView[e.mark.Slot] = true", "_ = e"},
 		{"slow readers: a message overtakes changes", "room/deferred.go", "size, oldest, r.tick", "size, math.MaxUint64, r.tick"},
 		{"slow readers: a later change of a prop is forgotten", "room/deferred.go", "if !slices.Contains(c.keys, key) {", "if slices.Equal(c.keys, nil) {"},
 		{"relations: one who leaves keeps what it owns", "room/relations.go", "_ = owned.SetOwner(nil)", "_ = owned"},
