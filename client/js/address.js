@@ -1,6 +1,6 @@
 import { TARGETS } from "./encode.js";
 
-/** @import { SendOptions } from "./types.js" */
+/** @import { PlayerOrId, SendOptions } from "./types.js" */
 
 /**
  * Turns the `to` of a message into the fields of a command. For a zone, `playerId` carries the zone's name.
@@ -19,4 +19,15 @@ export function addressOf(to, shownZone) {
   if (typeof id === "string") return { target: TARGETS.length, playerId: id };
   if (id === undefined && typeof zone === "string" && zone) return { target: TARGETS.indexOf("zone"), playerId: zone };
   throw new TypeError(`"to" must be ${TARGETS.join(", ")}, a zone: {zone: name}, or a player: {id: playerId}`);
+}
+
+/**
+ * Returns the id of a player who is given in either of the ways that `to` allows.
+ * @param {PlayerOrId} player
+ * @returns {string}
+ */
+export function idOf(player) {
+  const id = typeof player === "string" ? player : player?.id;
+  if (typeof id !== "string") throw new TypeError("a player must be a player's id, or an object with such an id");
+  return id;
 }

@@ -33,7 +33,7 @@ export class Blocks {
    * @param {boolean} blocked
    */
   set(playerId, blocked) {
-    if (typeof playerId !== "string" || !/^\P{Cc}{1,256}$/u.test(playerId)) {
+    if (!/^\P{Cc}{1,256}$/u.test(playerId)) {
       throw new TypeError("a player id must be a string of 1 to 256 printable characters");
     }
     if (blocked === this.players.has(playerId)) return;

@@ -1,4 +1,5 @@
 import { letPagesAssign } from "./additions.js";
+import { idOf } from "./address.js";
 import { expectOneOf } from "./emitter.js";
 import { VicinityError } from "./errors.js";
 
@@ -133,13 +134,13 @@ export class Client {
    * if the player is offline.
    *
    * If the client is reconnecting, this waits until it is back. So do `publish`, `subscribe` and `unsubscribe`.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    * @param {string} name
    * @param {unknown} [data] Any JSON value, or a Uint8Array.
    * @returns {Promise<void>}
    */
-  sendTo(playerId, name, data) {
-    return this.#session.feed.request("whisper", { to: playerId, name }, data);
+  async sendTo(player, name, data) {
+    return this.#session.feed.request("whisper", { to: idOf(player), name }, data);
   }
 
   /**
@@ -196,18 +197,18 @@ export class Client {
   /**
    * Stops another player's messages, whispers and channel messages from reaching this one, in every room. It lasts
    * until `unblock`, or until the client is closed. The other player is not told. At most 200 players can be blocked.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    */
-  block(playerId) {
-    this.#session.blocks.set(playerId, true);
+  block(player) {
+    this.#session.blocks.set(idOf(player), true);
   }
 
   /**
    * Undoes `block`, within about a second.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    */
-  unblock(playerId) {
-    this.#session.blocks.set(playerId, false);
+  unblock(player) {
+    this.#session.blocks.set(idOf(player), false);
   }
 
   /**

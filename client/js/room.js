@@ -1,4 +1,5 @@
 import { letPagesAssign } from "./additions.js";
+import { idOf } from "./address.js";
 import { Crowd } from "./crowd.js";
 import { expectOneOf } from "./emitter.js";
 import { Kind } from "./encode.js";
@@ -301,47 +302,47 @@ export class Room {
   /**
    * Removes a player from this room, and keeps the player out of all rooms of this type for `seconds`. The default is
    * a minute. Only the room type's `moderators` may call it.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    * @param {T.BanOptions} [options]
    */
-  kick(playerId, options) {
-    return this.#moderate("kick", playerId, options);
+  kick(player, options) {
+    return this.#moderate("kick", player, options);
   }
 
   /**
    * Keeps a player out of all rooms of this type, for `seconds` or else until `unban`. The player need not be here.
    * Only the room type's `moderators` may call it.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    * @param {T.BanOptions} [options]
    */
-  ban(playerId, options) {
-    return this.#moderate("ban", playerId, options);
+  ban(player, options) {
+    return this.#moderate("ban", player, options);
   }
 
   /**
    * Undoes a ban or a kick. Only the room type's `moderators` may call it.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    */
-  unban(playerId) {
-    return this.#moderate("unban", playerId);
+  unban(player) {
+    return this.#moderate("unban", player);
   }
 
   /**
    * Silences a player's messages and voice in all rooms of this type, for `seconds` or else until `unmute`.
    * Only the room type's `moderators` may call it.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    * @param {Omit<T.BanOptions, "byAddress">} [options]
    */
-  mute(playerId, options) {
-    return this.#moderate("mute", playerId, options);
+  mute(player, options) {
+    return this.#moderate("mute", player, options);
   }
 
   /**
    * Undoes `mute`. Only the room type's `moderators` may call it.
-   * @param {string} playerId
+   * @param {T.PlayerOrId} player
    */
-  unmute(playerId) {
-    return this.#moderate("unmute", playerId);
+  unmute(player) {
+    return this.#moderate("unmute", player);
   }
 
   /** Gives up the seat. The client stays connected. */
@@ -351,7 +352,7 @@ export class Room {
 
   /**
    * @param {string} action
-   * @param {string} player
+   * @param {T.PlayerOrId} player
    * @param {T.BanOptions} [options]
    * @returns {Promise<void>}
    */
@@ -360,7 +361,7 @@ export class Room {
     if (seconds !== undefined && !(Number.isFinite(seconds) && seconds > 0)) {
       throw new TypeError("seconds must be a number above 0");
     }
-    await this.#seat.action(`moderators.${action}`, { player, seconds, reason, byAddress });
+    await this.#seat.action(`moderators.${action}`, { player: idOf(player), seconds, reason, byAddress });
   }
 
   /**

@@ -1,3 +1,4 @@
+import { idOf } from "./address.js";
 import { decodeCrowd, isCrowdPacket } from "./crowd-packet.js";
 import { decodeFrame, decodeSnapshot } from "./decode.js";
 import { VicinityError } from "./errors.js";
@@ -79,8 +80,9 @@ export class Seating {
    */
   join(roomType, given) {
     return new Promise((resolve, reject) => {
+      const friend = given?.with ? idOf(given.with) : undefined;
       // A copy, since a rejoin sends them again.
-      const options = JSON.parse(JSON.stringify({ ...given, roomType }));
+      const options = JSON.parse(JSON.stringify({ ...given, with: friend, roomType }));
       /** @type {Answer} */
       const answer = {
         resolve: (joined) => {

@@ -28,6 +28,11 @@
 /** @typedef {"webrtc" | "websocket"} Transport */
 
 /**
+ * A player's id, or an object that has it, such as a message's `from`, a roster entry or a player's entity.
+ * @typedef {string | {id: string | number}} PlayerOrId
+ */
+
+/**
  * Whether a player is online, and in which room. `player` and `room` are ids.
  * @typedef {{player: string, online: boolean, room: string, roomType: string}} Presence
  */
@@ -56,7 +61,7 @@
  * @template {Game} G
  * @typedef {object} JoinOptions
  * @property {string} [id] Without it, any room of the type that has a seat.
- * @property {string} [with] A player's id. Joins the room that this player is in, if the room type's `join_with` allows that.
+ * @property {PlayerOrId} [with] Joins the room that this player is in, if the room type's `join_with` allows that.
  * @property {boolean} [back] Joins the persistent room that the player last left, whatever its type.
  *   If there is none, or it cannot be joined, the other options choose the room.
  * @property {"auto" | "never" | "always"} [create]
@@ -123,10 +128,11 @@
  */
 
 /**
+ * The type of a field, or `Otherwise` if there is none. The first test passes only for `any`, whose fields are `any` too.
  * @template O
  * @template {string} K
  * @template Otherwise
- * @typedef {O extends Record<K, infer V> ? V : Otherwise} Field
+ * @typedef {0 extends 1 & O ? any : O extends Record<K, infer V> ? V : Otherwise} Field
  */
 
 /**

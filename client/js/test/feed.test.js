@@ -84,7 +84,7 @@ test("what cannot be sent is refused at once", async () => {
   await assert.rejects(old.client.subscribe("world"), { code: "not_allowed" });
 
   const { client } = await connected();
-  await assert.rejects(client.sendTo({ id: "bob" }, "chat"), TypeError);
+  await assert.rejects(client.sendTo({ name: "Bob" }, "chat"), TypeError);
   await assert.rejects(client.sendTo("bob", "chat", "x".repeat(70_000)), { code: "too_large" });
   const waiting = Array.from({ length: 256 }, () => assert.rejects(client.sendTo("bob", "chat"), { code: "closed" }));
   await assert.rejects(client.sendTo("bob", "chat"), { code: "backlog" });

@@ -112,3 +112,31 @@ test("a time that is no number cannot become a ban for good", async () => {
   for (const seconds of [Number.NaN, 0, "60", null]) await assert.rejects(rig.room.ban("bob", { seconds }), TypeError);
   assert.deepEqual(rig.socket.commands, []);
 });
+
+test("every call that names a player takes an id or an object with one, and refuses anything else", async () => {
+  const rig = await Rig.seated([op.self()], { welcome: { features: ["blocks", "feed", "with"] } });
+  const { client, room, socket } = rig;
+  const bob = { id: "bob", name: "Bob", zone: "hall" };
+  const actions = ["kick", "ban", "unban", "mute", "unmute"];
+
+  for (const action of actions) {
+    room[action](bob);
+    assert.deepEqual(socket.commands.at(-1).data, { player: "bob" });
+  }
+  socket.say({ type: "feed", id: "first", received: 0 });
+  client.sendTo(bob, "chat");
+  assert.equal(socket.controls.at(-1).to, "bob");
+  client.join("plaza", { with: bob });
+  assert.equal(socket.controls.at(-1).with, "bob");
+  client.block(bob);
+  assert.deepEqual([...client.blocked], ["bob"]);
+  client.unblock(bob);
+  assert.deepEqual([...client.blocked], []);
+
+  for (const wrong of [7, { id: 7 }, { name: "Bob" }]) {
+    for (const action of actions) await assert.rejects(room[action](wrong), TypeError);
+    await assert.rejects(client.sendTo(wrong, "chat"), TypeError);
+    await assert.rejects(client.join("plaza", { with: wrong }), TypeError);
+    assert.throws(() => client.block(wrong), TypeError);
+  }
+});

@@ -67,3 +67,18 @@ plain.send("anything");
 plain.onMessage("anything", (data) => data.anything);
 (await plain.request("anything", 1)).anything;
 plain.self.props.anything;
+
+// The client's own room is unchecked, as a room with no game is.
+(await client.room?.request("anything"))?.anything;
+client.room?.send("anything", 1);
+client.room?.onMessage("anything", (data) => data.anything);
+client.room?.self.props.anything;
+client.room?.props.anything;
+client.room?.setProps({ anything: 1 });
+client.on("room", (next) => next.on("enter", (entity) => entity.props.anything));
+
+room.on("roster", (entry) => room.mute(entry));
+room.on("enter", (entity) => client.block(entity));
+room.onMessage("hit", (_, from) => client.join("arena", { with: from }));
+// @ts-expect-error a player has an id
+room.kick({ name: "Bob" });
