@@ -3,9 +3,17 @@ package admin_test
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/rs/zerolog"
+
+	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/persist"
+	"github.com/vicinity-runtime/vicinity/internal/store"
+	"github.com/vicinity-runtime/vicinity/internal/store/document"
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
@@ -45,5 +53,27 @@ func TestOperatorListsResendsAndDeletesAKeptDelivery(t *testing.T) {
 				t.Errorf("%s %s: %d %s", path, body, status, text)
 			}
 		}
+	}
+}
+
+// The dashboard takes the key out of the text under damaged.
+func TestOperatorDeletesADamagedDeliveryByTheKeyThatTheListNames(t *testing.T) {
+	dir, key := t.TempDir(), document.KeyOf(document.ParcelPrefix, "lost")
+	saved, err := store.Open(t.Context(), config.Store{Dir: filepath.Join(dir, "data")}, zerolog.Nop())
+	must(t, err)
+	_, err = saved.Put(t.Context(), key, []byte("not a document"), 0)
+	saved.Close()
+	must(t, err)
+	file := filepath.Join(dir, "config.yaml")
+	must(t, os.WriteFile(file, []byte("rooms: {park: {persistent: true}}"), 0o600))
+	n := startFrom(t, file, nil)
+
+	damaged := func() []string { return get[struct{ Damaged []string }](n, "/api/deliveries").Damaged }
+	if listed := damaged(); len(listed) != 1 || !strings.Contains(listed[0], " "+key+" ") {
+		t.Fatalf("the damaged parcels are %q", listed)
+	}
+	n.ok("/api/delete-parcel", fmt.Sprintf(`{"parcel":%q}`, key))
+	if listed := damaged(); len(listed) > 0 {
+		t.Errorf("there is still %q", listed)
 	}
 }

@@ -115,7 +115,7 @@ func (s *Store) Parcels(ctx context.Context, after string) iter.Seq2[ListedParce
 				}
 				listed, err = listParcel(ctx, doc)
 			}
-			if !yield(listed, s.rt.Final(classify(err))) {
+			if !yield(listed, s.rt.Final(err)) {
 				return
 			}
 		}
@@ -133,7 +133,7 @@ func listParcel(ctx context.Context, doc *document.Parcel) (ListedParcel, error)
 		}
 		listed.Deliveries = append(listed.Deliveries, ListedDelivery{delivery.Name, value, delivery.Refusals})
 	}
-	return listed, err
+	return listed, classify(err)
 }
 
 // ResendParcel sets a kept parcel on its way to its receiver again.
