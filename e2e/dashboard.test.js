@@ -230,6 +230,74 @@ browserTest("on a phone, the dashboard keeps what is picked and typed, and shows
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
 });
 
+browserTest("the dashboard moves a room, pages and frees deliveries, and notices a frozen server", async (t) => {
+  const server = await start(t, {}, { start: ["hall"] });
+  const page = await openPage(t, undefined, { viewport: { width: 1200, height: 860 } });
+
+  // The Go tests cover what these routes do. Here the subject is what the page asks of them.
+  const [own] = (await server.admin("health")).nodes;
+  const nodes = [own, { id: "B", name: "b", rooms: 0, players: 0 }].map((node) => ({ ...node, state: "ready" }));
+  let thawed = Promise.resolve();
+  await page.route("**/api/health?", (route) => thawed.then(() => route.fulfill({ json: { nodes } })));
+  const key = `parcel.${"0f".repeat(16)}`;
+  const kept = (id) => {
+    const deliveries = [{ name: id, value: 5 }];
+    return { id, state: "kept", from: { room: "hall" }, to: { player: "bo" }, sent: new Date(), deliveries };
+  };
+  const pages = {
+    "": { parcels: [kept("first")], damaged: [], next: "first" },
+    first: { parcels: [kept("second")], damaged: [`the document at key ${key} is damaged`] },
+  };
+  await page.route("**/api/deliveries?*", (route) => {
+    const after = new URL(route.request().url()).searchParams.get("after");
+    return route.fulfill({ json: pages[after] });
+  });
+  const posted = [];
+  await page.route(/api\/(move|resend-parcel|delete-parcel)$/, (route) => {
+    posted.push([route.request().url().split("/").at(-1), route.request().postDataJSON()]);
+    return route.fulfill({ json: {} });
+  });
+  const confirm = async (choice) => {
+    if (choice) await page.selectOption("#choice", choice);
+    await page.click("#confirm");
+    await page.locator("#dialog").waitFor({ state: "hidden" });
+  };
+  await page.goto(server.adminURL);
+
+  await shows(page, "nodes", /b0 rooms/);
+  await page.click("#move");
+  await confirm("B");
+  await shows(page, "notice", /Moved hall/);
+
+  await shows(page, "deliveries", /^first from hall/);
+  await page.click("#deliveries-next");
+  await page.locator("#deliveries button", { hasText: "second" }).click();
+  await confirm("resend-parcel");
+  // Each action leaves the list on the page that it was on.
+  await page.locator("#deliveries button", { hasText: "second" }).click();
+  await confirm("delete-parcel");
+  await page.locator("#deliveries button", { hasText: "Damaged" }).click();
+  await confirm();
+  assert.deepEqual(posted, [
+    ["move", { room: "hall", node: "B" }],
+    ["resend-parcel", { parcel: "second" }],
+    ["delete-parcel", { parcel: "second" }],
+    ["delete-parcel", { parcel: key }],
+  ]);
+  assert.ok(await page.isHidden("#deliveries-next"));
+  await page.click("#deliveries-refresh");
+  await shows(page, "deliveries", /^first from hall/);
+
+  await shows(page, "health", /^ready$/);
+  let thaw;
+  thawed = new Promise((resolve) => {
+    thaw = resolve;
+  });
+  await shows(page, "health", /^waiting for an answer$/);
+  thaw();
+  await shows(page, "health", /^ready$/);
+});
+
 browserTest("a page from another origin can neither read nor drive the admin listener", async (t) => {
   const server = await start(t);
   const site = createServer((_, response) => response.end("another origin"));

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -155,7 +157,9 @@ var inPlainWords = strings.NewReplacer(
 	wire.RoomUnavailable+": ", "",
 	"has not answered: "+context.DeadlineExceeded.Error(), "has not answered in time",
 	context.DeadlineExceeded.Error(), "no answer came in time",
-	"nats: timeout", "NATS did not answer in time",
+	nats.ErrTimeout.Error(), "NATS did not answer in time",
+	// The store buffers nothing while it is disconnected, so this is the error of every call then.
+	nats.ErrReconnectBufExceeded.Error(), "NATS cannot be reached",
 	"nats: ", "NATS: ",
 	"\n", "; ",
 ).Replace

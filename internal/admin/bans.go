@@ -15,11 +15,12 @@ import (
 const currentAddress = "current"
 
 func (a *Admin) addBans(mux *http.ServeMux) {
+	const ban, mute = false, true
 	mux.Handle("GET /api/bans", a.read(a.listBans))
-	mux.Handle("POST /api/ban", a.act(a.impose(false), "player", "address", "type", "for", "reason"))
-	mux.Handle("POST /api/mute", a.act(a.impose(true), "player", "type", "for", "reason"))
-	mux.Handle("POST /api/unban", a.act(a.lift(false), "player", "address", "type"))
-	mux.Handle("POST /api/unmute", a.act(a.lift(true), "player", "type"))
+	mux.Handle("POST /api/ban", a.act(a.impose(ban), "player", "address", "type", "for", "reason"))
+	mux.Handle("POST /api/mute", a.act(a.impose(mute), "player", "type", "for", "reason"))
+	mux.Handle("POST /api/unban", a.act(a.lift(ban), "player", "address", "type"))
+	mux.Handle("POST /api/unmute", a.act(a.lift(mute), "player", "type"))
 }
 
 func (a *Admin) impose(mute bool) endpoint {
@@ -49,7 +50,7 @@ func (a *Admin) lift(mute bool) endpoint {
 	}
 }
 
-// listBans gives a page of those that have the text of search. If there are more, next is the number to pass as after.
+// listBans gives a page of the bans and mutes that have the text of search. If there are more, next is the number to pass as after.
 func (a *Admin) listBans(_ context.Context, o order) (any, error) {
 	search := strings.ToLower(o.Search)
 	bans := slices.DeleteFunc(a.World.Bans(), func(b room.Ban) bool {

@@ -21,12 +21,12 @@ const healthTime = 2 * time.Second
 
 var errSilent = errors.New("it is not being heard from")
 
-// silentNodes returns those that are not heard from, and may still have rooms and players.
+// silentNodes returns the nodes that are not heard from, and may still have rooms and players.
 func (a *Admin) silentNodes() []cluster.MissingNode {
 	return slices.DeleteFunc(a.Gateway.Router().MissingNodes(), func(n cluster.MissingNode) bool { return n.Lost })
 }
 
-// answer is what one node made of an order.
+// answer is one node's result for an order, or its error.
 type answer[T any] struct {
 	node   world.Node
 	result T
@@ -103,13 +103,15 @@ func (a *Admin) health(ctx context.Context, _ order) (any, error) {
 		nodes[0].State = "isolated"
 	}
 	for _, missing := range a.Gateway.Router().MissingNodes() {
-		at := slices.IndexFunc(nodes, func(n nodeHealth) bool { return n.ID == missing.ID })
-		if at < 0 {
-			at, nodes = len(nodes), append(nodes, nodeHealth{})
-		}
-		nodes[at] = nodeHealth{Node: world.Node(missing.Node), State: "silent", SilentSeconds: missing.Silence.Seconds()}
+		n := nodeHealth{Node: world.Node(missing.Node), State: "silent", SilentSeconds: missing.Silence.Seconds()}
 		if missing.Lost {
-			nodes[at].State = "lost"
+			n.State = "lost"
+		}
+		// A silent node is listed already, but without the length of its silence.
+		if i := slices.IndexFunc(nodes, func(listed nodeHealth) bool { return listed.ID == n.ID }); i >= 0 {
+			nodes[i] = n
+		} else {
+			nodes = append(nodes, n)
 		}
 	}
 	return map[string]any{"nodes": nodes}, nil

@@ -74,3 +74,14 @@ func TestANodeThatDoesNotAnswerIsNeitherReadyNorPassedOver(t *testing.T) {
 		t.Errorf("/api/nodes has a node that is not heard from: %s", text)
 	}
 }
+
+func TestAListingSaysInPlainWordsThatNATSIsAway(t *testing.T) {
+	t.Parallel()
+	bus := startNATS(t)
+	n := start(t, map[string]string{"store.nats_url": bus.ClientURL()})
+	bus.Shutdown()
+	eventually(t, "the listing says that NATS is away", func() bool {
+		status, text := n.fetch("/api/saved-rooms", "")
+		return status == http.StatusServiceUnavailable && strings.Contains(text, `"message":"NATS cannot be reached"`)
+	})
+}

@@ -18,6 +18,7 @@ const (
 	verbAnnounce = "announce"
 	verbDrain    = "drain"
 	verbFind     = "find"
+	verbWalls    = "walls"
 )
 
 // announcement names the message that players get.
@@ -35,7 +36,7 @@ type order struct {
 	After  string `json:"after,omitempty"`
 	Parcel string `json:"parcel,omitempty"`
 	Search string `json:"search,omitempty"`
-	// These are for bans, whose orders do not travel.
+	// Address and For belong to bans, which the node that gets the request carries out itself.
 	Address, For string `json:"-"`
 }
 

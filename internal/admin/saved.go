@@ -10,10 +10,11 @@ import (
 	"github.com/vicinity-runtime/vicinity/world"
 )
 
-// pageSize is how many saved rooms or records one answer has, at most. Each takes a read of the store.
+// pageSize is how many items one answer of a listing has, at most. A saved room, a record or a parcel takes a read of the store.
 const pageSize = 500
 
-// page answers with the first items of a listing under a name. If there may be more, next is the id to pass as after.
+// page answers with the first items of a listing under a name, and with the errors of those that cannot be read under
+// damaged. If there may be more, next is the id to pass as after.
 func page[T any](name string, items iter.Seq2[T, error], idOf func(T) string) (any, error) {
 	listed, damaged := []T{}, []string{}
 	for item, err := range items {

@@ -59,7 +59,7 @@ func (a *Admin) status() status {
 	return s
 }
 
-// countPlayers counts those who are connected to a room. Nothing goes by a silent link, so it has no transport.
+// countPlayers counts the players who are connected to a room. One whose link is silent counts under no transport.
 func (a *Admin) countPlayers() (byTransport map[string]int, silent int) {
 	byTransport = map[string]int{"webrtc": 0, "websocket": 0}
 	for _, l := range a.Gateway.Links(func(string) bool { return true }) {

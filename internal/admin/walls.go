@@ -11,9 +11,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
 
-const verbWalls = "walls"
-
-// wallsPicture is a room's walls, with a pixel for each cell. At one bit for each, the largest fits a call between nodes.
+// wallsPicture is a room's walls, with a pixel for each cell. At one bit a pixel, even the largest map fits in a call between nodes.
 type wallsPicture struct {
 	// Area is the part of the room that the picture covers.
 	Area room.Box `json:"area"`
@@ -28,7 +26,7 @@ func wallsVersion(r *room.Room) *uint64 {
 	return new(r.Map().Grid().Version())
 }
 
-// drawWalls takes only a copy of the cells on the room's own goroutine.
+// drawWalls holds up the room only to copy its cells, and draws them afterwards.
 func (a *Admin) drawWalls(ctx context.Context, id string) (*wallsPicture, error) {
 	var picture wallsPicture
 	var grid *tilemap.Grid

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { ask } from "./dialog.js";
 import { element } from "./dom.js";
-import { several } from "./format.js";
+import { countOf } from "./format.js";
 
 /** @import { Node, Room } from "./api.js" */
 /** @import { Question } from "./dialog.js" */
@@ -61,7 +61,7 @@ const ACTIONS = {
   move({ room, nodes }) {
     if (!room) return undefined;
     const others = nodes.filter((node) => node.name !== room.node && takesRooms(node));
-    const labels = others.map((node) => [node.id, `${node.name} (${several(node.players, "player")})`]);
+    const labels = others.map((node) => [node.id, `${node.name} (${countOf(node.players, "player")})`]);
     return {
       question: `Move ${room.id}`,
       detail: `It is on ${room.node}. ${others.length > 0 ? "Its players go with it." : "No other node takes rooms now."}`,

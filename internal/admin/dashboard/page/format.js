@@ -8,7 +8,7 @@ export const count = (n) => n.toLocaleString("en");
  * @param {number} n
  * @param {string} noun
  */
-export const several = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const countOf = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 /** @param {number} seconds */
 export const milliseconds = (seconds) =>

@@ -18,6 +18,19 @@ const picked = { room: "", player: "" };
  */
 const troubles = new Map([["nodes", "connecting"]]);
 
+/** After this many milliseconds without an answer about the nodes, the header no longer says "ready". */
+const SLOW_TIME = 1000;
+
+/**
+ * @param {string} part
+ * @param {string | undefined} trouble
+ */
+function setTrouble(part, trouble) {
+  troubles.set(part, trouble);
+  const first = [...troubles.values()].find(Boolean);
+  Object.assign(element("health"), { textContent: first ?? "ready", className: first ? "tag" : "tag good" });
+}
+
 /**
  * Repeats a refresh while the tab is visible, one at a time. It may return what is wrong.
  * @param {string} part
@@ -33,11 +46,7 @@ function poll(part, interval, refresh) {
         wake = () => resolve(undefined);
         setTimeout(resolve, interval);
       });
-      if (!document.hidden) {
-        troubles.set(part, await refresh().catch((error) => error.message));
-        const trouble = [...troubles.values()].find(Boolean);
-        Object.assign(element("health"), { textContent: trouble ?? "ready", className: trouble ? "tag" : "tag good" });
-      }
+      if (!document.hidden) setTrouble(part, await refresh().catch((error) => error.message));
       await next;
     }
   })();
@@ -47,7 +56,8 @@ function poll(part, interval, refresh) {
 const nodes = new NodeList(() => refreshFigures());
 poll("nodes", 1000, async () => {
   const first = !nodes.picked;
-  const trouble = await nodes.refresh();
+  const slow = setTimeout(() => setTrouble("nodes", troubles.get("nodes") ?? "waiting for an answer"), SLOW_TIME);
+  const trouble = await nodes.refresh().finally(() => clearTimeout(slow));
   element("move").hidden = nodes.all.length === 1;
   if (first) refreshFigures();
   return trouble;

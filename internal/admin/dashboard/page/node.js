@@ -1,7 +1,7 @@
 // One node's figures, and a chart for each of its groups.
 
 import { element, freshContext, make, showFacts, write } from "./dom.js";
-import { bandwidth, count, milliseconds, percent, roundUp, several } from "./format.js";
+import { bandwidth, count, countOf, milliseconds, percent, roundUp } from "./format.js";
 
 /** @import { Status } from "./api.js" */
 
@@ -37,7 +37,7 @@ export class NodeView {
       const points = this.#points(index, end);
       const [caption, canvas] = figures.children[index].children;
       write(caption.children[0], `Group ${index} · ${milliseconds(points.at(-1)?.seconds ?? Number.NaN)}`);
-      write(caption.children[1], `load ${Math.round(group.load * 100)}% · ${several(group.overruns, "overrun")}`);
+      write(caption.children[1], `load ${Math.round(group.load * 100)}% · ${countOf(group.overruns, "overrun")}`);
       drawChart(/** @type {HTMLCanvasElement} */ (canvas), points, 1 / now.tickRate);
     }
   }

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { input, List } from "./dom.js";
-import { duration, several } from "./format.js";
+import { countOf, duration } from "./format.js";
 import { NodeView } from "./node.js";
 
 /** @import { Node } from "./api.js" */
@@ -12,7 +12,7 @@ const answers = (node) => node.state !== "silent" && node.state !== "lost";
 
 /** @param {Node} node */
 function noteOf({ state, problem, rooms, players, silentSeconds }) {
-  const load = `${several(rooms, "room")} · ${several(players, "player")}`;
+  const load = `${countOf(rooms, "room")} · ${countOf(players, "player")}`;
   const silence = silentSeconds ? ` for ${duration(silentSeconds)}` : "";
   return {
     ready: load,

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { element, input, List, write } from "./dom.js";
-import { several } from "./format.js";
+import { countOf } from "./format.js";
 
 /** @typedef {{ id: string, name: string, room: string, node: string, connected: boolean }} Found */
 
@@ -42,7 +42,7 @@ async function search(text) {
     }));
     const shown = total > players.length ? `, of which ${players.length} are shown` : "";
     const missed = unsearched.length > 0 ? ` Not searched: ${unsearched.join("; ")}.` : "";
-    return { rows, summary: `Found ${several(total, "player")}${shown}.${missed}` };
+    return { rows, summary: `Found ${countOf(total, "player")}${shown}.${missed}` };
   } catch (error) {
     return { rows: [], summary: /** @type {Error} */ (error).message };
   }

@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { ask } from "./dialog.js";
 import { element, List, write } from "./dom.js";
-import { dateAndTime, several } from "./format.js";
+import { countOf, dateAndTime } from "./format.js";
 
 /** @import { Row } from "./dom.js" */
 /** @import { Question } from "./dialog.js" */
@@ -25,18 +25,19 @@ import { dateAndTime, several } from "./format.js";
  * @param {(page: any) => Item[]} listing.itemsOf
  * @param {(item: Item) => Row} listing.rowOf
  * @param {(item: Item) => Question} listing.questionOf What a click on an item asks.
+ * @param {(problem: string) => Question | undefined} [listing.questionOfDamaged] What a click on a damaged one asks.
  */
-function connectListing({ route, itemsOf, rowOf, questionOf }) {
-  /** @type {{ items: Item[], next?: string }} */
-  let shown = { items: [] };
+function connectListing({ route, itemsOf, rowOf, questionOf, questionOfDamaged }) {
+  /** @type {{ items: Item[], after: string, next?: string }} */
+  let shown = { items: [], after: "" };
   const list = new List(route, pick, Number.POSITIVE_INFINITY);
 
-  /** @param {string} id */
-  function pick(id) {
-    const item = shown.items.find((other) => other.id === id);
-    if (!item) return;
-    const question = questionOf(item);
-    ask({ ...question, act: (answer) => question.act(answer).finally(() => load("")) });
+  /** @param {string} key An item's id, or the server's words for one that is damaged. */
+  function pick(key) {
+    const item = shown.items.find(({ id }) => id === key);
+    const question = item ? questionOf(item) : questionOfDamaged?.(key);
+    if (!question) return;
+    ask({ ...question, act: (answer) => question.act(answer).finally(() => load(shown.after)) });
   }
 
   /** @param {string} after */
@@ -44,7 +45,7 @@ function connectListing({ route, itemsOf, rowOf, questionOf }) {
     const summary = element(`${route}-summary`);
     try {
       const page = await get(route, { after });
-      shown = { items: itemsOf(page), next: page.next };
+      shown = { items: itemsOf(page), after, next: page.next };
       /** @type {string[]} */
       const damaged = page.damaged;
       const damagedRows = damaged.map((note) => ({ key: note, name: "Damaged", note, unwell: true }));
@@ -96,14 +97,31 @@ const isStuck = ({ state, sent }) => state === "kept" || Date.now() - Date.parse
 
 /** @param {Parcel} parcel */
 function titleOf({ deliveries, from, to }) {
-  const what = deliveries.length === 1 ? deliveries[0].name : several(deliveries.length, "item");
+  const what = deliveries.length === 1 ? deliveries[0].name : countOf(deliveries.length, "item");
   return `${what} from ${from.player ?? from.room} to ${to.player ?? to.room}`;
+}
+
+/**
+ * A damaged parcel's id may be lost, so it goes by its key in the store, which the server's words include.
+ * @param {string} problem
+ * @returns {Question | undefined}
+ */
+function askToDeleteDamaged(problem) {
+  const key = /\bparcel\.[0-9a-f]{32}\b/.exec(problem)?.[0];
+  if (!key) return undefined;
+  return {
+    question: "Delete a damaged delivery?",
+    detail: `It cannot be read or sent, and what it carries is erased with it. The store says: ${problem}.`,
+    verb: "Delete",
+    act: () => post("delete-parcel", { parcel: key }).then(() => "Deleted."),
+  };
 }
 
 export function connectDeliveries() {
   connectListing({
     route: "deliveries",
     itemsOf: (page) => /** @type {Parcel[]} */ (page.parcels).filter(isStuck),
+    questionOfDamaged: askToDeleteDamaged,
     rowOf(parcel) {
       const refusal = parcel.deliveries[0]?.refusals?.[0]?.message;
       const facts = [PARCEL_STATES[parcel.state], `sent ${dateAndTime(parcel.sent)}`, refusal];
