@@ -28,11 +28,8 @@ type MapConfig struct {
 	loaded *loadedMap
 }
 
-const (
-	defaultSearchBudget = 100_000
-	// maxBodyCells bounds a body's radius, since each test of a move looks at the cells under it.
-	maxBodyCells = 16
-)
+// maxBodyCells bounds a body's radius, since each test of a move looks at the cells under it.
+const maxBodyCells = 16
 
 // loadedMap is what all rooms of a type share of their map. It never changes.
 type loadedMap struct {

@@ -3,6 +3,7 @@ package room
 import (
 	"cmp"
 
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
 
@@ -99,7 +100,7 @@ func (r *Room) runWalks() {
 		}
 	}
 	if r.tileMap != nil {
-		r.tileMap.grid.Plan(cmp.Or(r.config.Map.SearchBudget, defaultSearchBudget))
+		r.tileMap.grid.Plan(cmp.Or(r.config.Map.SearchBudget, unexported.DefaultSearchBudget))
 	}
 }
 

@@ -59,7 +59,7 @@ type WebRTC struct {
 	// Listen is empty for the address and number of Config.Listen.
 	Listen string   `yaml:"listen"`
 	Public []string `yaml:"public"`
-	// VoiceListen and VoicePublic are the same for the port of voice.
+	// VoiceListen and VoicePublic are as Listen and Public, for the voice port.
 	VoiceListen string   `yaml:"voice_listen"`
 	VoicePublic []string `yaml:"voice_public"`
 }
@@ -78,7 +78,7 @@ type Limits struct {
 	World     world.Limits     `yaml:",inline"`
 }
 
-// DefaultListen is that of a config which sets none.
+// DefaultListen is the address of a config that sets no listen.
 const DefaultListen = "127.0.0.1:8080"
 
 func defaults() *Config {

@@ -87,6 +87,7 @@ func (d *decoder) decode(n *yaml.Node, path []string, v reflect.Value) error {
 	case *room.Config:
 		return d.roomType(n, path, target)
 	case *room.MapConfig:
+		*target = defaultMap()
 		if n.Kind == yaml.ScalarNode { // A file's name alone will do.
 			return d.scalar(n, path, reflect.ValueOf(&target.File).Elem())
 		}
@@ -165,10 +166,11 @@ func (d *decoder) entries(n *yaml.Node, path []string, depth int) ([]entry, erro
 
 func child(path []string, name string) []string { return append(slices.Clip(path), name) }
 
-func (d *decoder) entry(e entry, path []string, v reflect.Value) error {
-	path = child(path, e.name)
+// enter notes where in the file an entry of a section is set, and returns the entry's own path.
+func (d *decoder) enter(e entry, section []string) []string {
+	path := child(section, e.name)
 	d.places[pathKey(path)] = d.placeOf(e.key)
-	return d.decode(e.value, path, v)
+	return path
 }
 
 func (d *decoder) section(n *yaml.Node, path []string, v reflect.Value) error {
@@ -190,14 +192,14 @@ func (d *decoder) fill(entries []entry, path []string, v reflect.Value) error {
 			shown, _, _ := strings.Cut(e.name, ":")
 			return d.fail(e.key, child(path, shown), "%s", unknownKey(e.name, v.Type()))
 		}
-		if err := d.entry(e, path, v.FieldByIndex(f.index)); err != nil {
+		if err := d.decode(e.value, d.enter(e, path), v.FieldByIndex(f.index)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// named decodes things that the user names: room types and zones.
+// named decodes things that the user names, such as room types, channels and kinds of object.
 func (d *decoder) named(n *yaml.Node, path []string, v reflect.Value) error {
 	entries, err := d.entries(n, path, 0)
 	if err != nil {
@@ -209,7 +211,7 @@ func (d *decoder) named(n *yaml.Node, path []string, v reflect.Value) error {
 		if c, ok := item.Interface().(*room.Config); ok {
 			*c = room.DefaultConfig()
 		}
-		if err := d.entry(e, path, item.Elem()); err != nil {
+		if err := d.decode(e.value, d.enter(e, path), item.Elem()); err != nil {
 			return err
 		}
 		v.SetMapIndex(reflect.ValueOf(e.name), item.Elem())

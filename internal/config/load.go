@@ -49,21 +49,33 @@ type Override struct {
 	Value string
 }
 
-// Load returns a valid Config, whose paths are absolute, or an *Error.
-func Load(s Sources) (*Config, error) {
+// Variables returns the VICINITY_* variables of an environment, by name.
+func Variables(environ []string) map[string]string {
 	variables := map[string]string{}
-	for _, entry := range s.Environ {
+	for _, entry := range environ {
 		// An empty one counts as unset: that is what `NAME=${NAME}` in a deployment file makes of it.
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, variablePrefix) && value != "" {
 			variables[name] = value
 		}
 	}
-	c := defaults()
-	if c.File = cmp.Or(s.File, variables[fileVariable]); c.File == "" {
-		if _, err := os.Lstat(s.Fallback); !errors.Is(err, fs.ErrNotExist) {
-			c.File = s.Fallback
-		}
+	return variables
+}
+
+// Path returns the config file that Load would read now, or "" if there is none.
+func (s Sources) Path() string {
+	if named := cmp.Or(s.File, Variables(s.Environ)[fileVariable]); named != "" {
+		return named
 	}
+	if _, err := os.Lstat(s.Fallback); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return s.Fallback
+}
+
+// Load returns a valid Config, whose paths are absolute, or an *Error.
+func Load(s Sources) (*Config, error) {
+	c := defaults()
+	c.File = s.Path()
 	if c.File != "" {
 		if err := c.readFile(); err != nil {
 			return nil, err
@@ -72,7 +84,7 @@ func Load(s Sources) (*Config, error) {
 	if c.Rooms == nil && s.Demo {
 		c.Rooms = map[string]room.Config{Plaza: plaza()}
 	}
-	for _, o := range slices.Concat(c.overrides(variables), s.Flags) {
+	for _, o := range slices.Concat(c.overrides(Variables(s.Environ)), s.Flags) {
 		if err := c.override(o); err != nil {
 			return nil, err
 		}

@@ -83,3 +83,12 @@ func TestPrintedConfigHoldsNoSecretAndNeedsItBack(t *testing.T) {
 		t.Errorf("got %q", c.Auth.Secret)
 	}
 }
+
+func TestPrintedMapHasTheDefaultsThatAreInForce(t *testing.T) {
+	for _, setting := range []string{"town.tmj", "{file: town.tmj, body: 2}"} {
+		shown := printed(t, load(t, Sources{File: write(t, "rooms: {town: {map: "+setting+"}}")}))
+		if !strings.Contains(shown, " scale: 1\n") || !strings.Contains(shown, " search_budget: 100000\n") {
+			t.Errorf("map: %s is printed as\n%s", setting, shown)
+		}
+	}
+}

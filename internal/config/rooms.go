@@ -6,11 +6,17 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
 // unnamedSpawn is the name that package room looks for when a player asks for none.
 const unnamedSpawn = "default"
+
+// defaultMap spells out what a zero would stand for, so that check prints the values that are in force.
+func defaultMap() room.MapConfig {
+	return room.MapConfig{Scale: 1, SearchBudget: unexported.DefaultSearchBudget}
+}
 
 func (d *decoder) roomType(n *yaml.Node, path []string, c *room.Config) error {
 	entries, err := d.entries(n, path, 0)
@@ -33,12 +39,12 @@ func (d *decoder) roomType(n *yaml.Node, path []string, c *room.Config) error {
 	return nil
 }
 
+// roomKey decodes one key of a room type. Only zones needs care, since it fills two fields.
 func (d *decoder) roomKey(e entry, path []string, c *room.Config) error {
 	if e.name != "zones" {
 		return d.fill([]entry{e}, path, reflect.ValueOf(c).Elem())
 	}
-	path = child(path, e.name)
-	d.places[pathKey(path)] = d.placeOf(e.key)
+	path = d.enter(e, path)
 	n, err := d.resolve(e.value, path)
 	if err != nil || isNull(n) {
 		return err
@@ -65,6 +71,31 @@ func (d *decoder) point(n *yaml.Node, path []string, p *room.Vec) error {
 		*p = room.Vec{X: v[0], Y: v[1]}
 	default:
 		*p = room.Vec{X: v[0], Z: v[1]}
+	}
+	return nil
+}
+
+// points decodes a list of points, or one point alone.
+func (d *decoder) points(n *yaml.Node, path []string, points *[]room.Vec) error {
+	if n.Kind != yaml.SequenceNode {
+		return d.mismatch(n, path, "a list of points, like [[0, 0, 2], [5, 0, 2]]")
+	}
+	*points = nil
+	for i, item := range n.Content {
+		item, err := d.resolve(item, path)
+		if err != nil {
+			return err
+		}
+		if i == 0 && item.Kind == yaml.ScalarNode {
+			// A list that starts with a number is itself the point.
+			*points = make([]room.Vec, 1)
+			return d.point(n, path, &(*points)[0])
+		}
+		var point room.Vec
+		if err := d.point(item, path, &point); err != nil {
+			return err
+		}
+		*points = append(*points, point)
 	}
 	return nil
 }
@@ -116,9 +147,7 @@ func (d *decoder) spawn(n *yaml.Node, path []string, areas *map[string]room.Box)
 		return add(unnamedSpawn, n, path)
 	}
 	for _, e := range entries {
-		path := child(path, e.name)
-		d.places[pathKey(path)] = d.placeOf(e.key)
-		if err := add(e.name, e.value, path); err != nil {
+		if err := add(e.name, e.value, d.enter(e, path)); err != nil {
 			return err
 		}
 	}

@@ -42,6 +42,7 @@ func (d *decoder) who(n *yaml.Node, path []string, who *room.Who) error {
 	return nil
 }
 
+// encodeWho writes null for a rule that is unset.
 func encodeWho(who room.Who) *yaml.Node {
 	if who.IsZero() {
 		return literal("null")

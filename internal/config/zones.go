@@ -23,9 +23,7 @@ func (d *decoder) zones(n *yaml.Node, path []string, c *room.Config) error {
 	}
 	c.Zones, c.ZoneRules = map[string]room.Box{}, nil
 	for _, e := range entries {
-		path := child(path, e.name)
-		d.places[pathKey(path)] = d.placeOf(e.key)
-		if err := d.zone(e, path, c); err != nil {
+		if err := d.zone(e, d.enter(e, path), c); err != nil {
 			return err
 		}
 	}
@@ -86,6 +84,7 @@ func encodeRoomType(c room.Config) *yaml.Node {
 	for _, zone := range zones {
 		zone.Style = yaml.FlowStyle
 	}
+	// Keys and values alternate. A value that happens to be the text "zones" has a tag, and a key has none.
 	key := slices.IndexFunc(n.Content, func(key *yaml.Node) bool { return key.Value == "zones" && key.Tag == "" })
 	n.Content[key+1] = encodeNamed(reflect.ValueOf(zones))
 	return n

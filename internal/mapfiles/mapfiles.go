@@ -2,7 +2,6 @@
 package mapfiles
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vicinity-runtime/vicinity/internal/bounds"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
@@ -28,8 +28,8 @@ func (d Disk) Open(name string) (fs.File, error) {
 	return os.Open(name)
 }
 
-// Load returns the room types with their maps read, but for those that have theirs already. With no files, it reads
-// from the working directory. An error is a *room.ConfigError, keyed from the top of the config file.
+// Load returns the room types with their maps read. It skips a type whose map is loaded already. If files is nil, it
+// reads from the working directory. An error is a *room.ConfigError, keyed from the top of the config file.
 func Load(rooms map[string]room.Config, files fs.FS, tickRate int) (loaded map[string]room.Config, warnings []string, err error) {
 	if files == nil {
 		files = Disk("")
@@ -41,8 +41,8 @@ func Load(rooms map[string]room.Config, files fs.FS, tickRate int) (loaded map[s
 			continue
 		}
 		config, err := load(rooms[name], files, tickRate)
-		if problem, ok := errors.AsType[*room.ConfigError](err); ok {
-			return nil, nil, &room.ConfigError{Key: append([]string{"rooms", name}, problem.Key...), Problem: problem.Problem}
+		if err != nil {
+			return nil, nil, bounds.Under(err, "rooms", name)
 		}
 		loaded[name] = config
 		for _, warning := range config.Map.Loaded().Warnings {
@@ -52,13 +52,13 @@ func Load(rooms map[string]room.Config, files fs.FS, tickRate int) (loaded map[s
 	return loaded, warnings, nil
 }
 
-// load's errors are all *room.ConfigError.
+// load returns one room type's config with its map.
 func load(config room.Config, files fs.FS, tickRate int) (room.Config, error) {
 	settings := config.Map
 	options := tilemap.Options{Walls: settings.Walls, Cell: settings.Cell, Scale: settings.Scale}
 	m, err := tilemap.Load(files, path.Clean(filepath.ToSlash(settings.File)), options)
 	if err != nil {
-		return config, &room.ConfigError{Key: []string{"map"}, Problem: err.Error()}
+		return config, bounds.Under(err, "map")
 	}
 	config, err = config.WithMap(m)
 	if err != nil {

@@ -3,3 +3,6 @@ package unexported
 
 // Room is set by package room. Use it as live.Plumbing, which lists its methods.
 var Room any
+
+// DefaultSearchBudget is what a room.MapConfig's SearchBudget of 0 stands for.
+const DefaultSearchBudget = 100_000
