@@ -240,7 +240,7 @@ func TestDoctorNamesWhatMendsALoginThatIsSetUpWrongly(t *testing.T) {
 		{"Entra ID token", "jwks_url", "https://login.example.com/.well-known/openid-configuration", []string{"FAIL keys", "use the jwks_uri"}},
 		{"Cognito ID token", "jwks_url", "https://login.example.com/keys", []string{"FAIL keys", "status 404"}},
 		{"Clerk Session token", "audience_claim", "", []string{"ok keys", "FAIL token", "lacks aud", `azp "https://game.example.com"`}},
-		{"Auth0 ID token", "issuer", "https://login.example.com", []string{"FAIL token", "another issuer", `iss "https://login.example.com/"`}},
+		{"Auth0 ID token", "issuer", "https://login.example.com", []string{"FAIL token", "another issuer", `iss "https://login.example.com/"`, "exp 20", "See the steps"}},
 		{"Auth0 ID token", "name_claim", "", []string{"warn token", "ada@example.com", "auth.name_claim", "ok hello"}},
 	} {
 		auth, service := maps.Clone(rows[c.row]), services[c.row]

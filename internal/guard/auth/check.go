@@ -2,9 +2,11 @@ package auth
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 )
@@ -45,8 +47,12 @@ func (a *Authority) Describe(text string) string {
 	parts := []string{"alg " + token.Method.Alg()}
 	for _, name := range names {
 		if value, ok := claims[name]; ok {
-			parts = append(parts, fmt.Sprintf("%s %q", name, value))
+			asJSON, _ := json.Marshal(value) // It was read from JSON.
+			parts = append(parts, fmt.Sprintf("%s %s", name, asJSON))
 		}
+	}
+	if expiry, _ := claims.GetExpirationTime(); expiry != nil {
+		parts = append(parts, "exp "+expiry.UTC().Format(time.RFC3339))
 	}
 	return strings.Join(parts, ", ")
 }

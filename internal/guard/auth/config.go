@@ -35,7 +35,7 @@ const noName = "none"
 // audienceClaim names the claim that must include Audience.
 func (c Config) audienceClaim() string { return cmp.Or(c.AudienceClaim, "aud") }
 
-// nameClaim names the claim that holds the player's name, unless none does.
+// nameClaim names the claim that holds the player's name. ok is false if no name is to be taken from a token.
 func (c Config) nameClaim() (claim string, ok bool) {
 	return cmp.Or(c.NameClaim, "name"), c.NameClaim != noName
 }

@@ -26,7 +26,8 @@ func (v *visit) checkToken(ctx context.Context) finding {
 	if err != nil {
 		advice := "Pass the token alone, with no quotes and no Bearer."
 		if parts := v.Authority.Describe(v.Token); parts != "" {
-			advice = "It has " + parts + ". Compare those with auth.algorithm, auth.issuer, auth.audience and auth.audience_claim."
+			advice = "It has " + parts + ". It must not have expired, and must match " +
+				"auth.algorithm, auth.issuer, auth.audience and auth.audience_claim."
 		}
 		return fail(err, advice)
 	}

@@ -115,6 +115,8 @@ func (v *visit) helloAdvice(err error) string {
 		return advice
 	case refusal.Code == wire.Unauthorized && v.Token == "":
 		return "Pass --token (vicinity token --player ID makes one), or set auth.guests to true."
+	case refusal.Code == wire.Unauthorized && v.Authority != nil:
+		return "See the steps keys and token above. If they passed, the server's config differs from this one, or a login hook has refused."
 	case refusal.Code == wire.Unauthorized:
 		return "The token must be fresh, and match the server's auth.secret, auth.public_key or auth.jwks_url. " +
 			"With --config, the doctor compares them."
