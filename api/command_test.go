@@ -1,6 +1,8 @@
 package api_test
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -8,6 +10,18 @@ import (
 
 	"go.yaml.in/yaml/v3"
 )
+
+// optionalSections turns on the sections whose keys check prints only when they are set. It takes the path of a map.
+const optionalSections = `
+channels: {NAME: {}}
+rooms:
+  plaza:
+    plane: xy
+    map: %q
+    voice: {radius: 15}
+    objects: {KIND: {take: anyone}}
+    zones: {NAME: {min: [0, 0], max: [9, 9], stage: true}}
+`
 
 func TestCommandsFlagsAndConfigKeysKeepTheirRecord(t *testing.T) {
 	vicinity := filepath.Join(t.TempDir(), "vicinity.exe")
@@ -21,8 +35,6 @@ func TestCommandsFlagsAndConfigKeysKeepTheirRecord(t *testing.T) {
 		}
 	}
 
-	var settings any
-	must(t, yaml.Unmarshal([]byte(output(t, vicinity, "check")), &settings))
 	var walk func(key string, v any)
 	walk = func(key string, v any) {
 		now = append(now, key)
@@ -31,6 +43,14 @@ func TestCommandsFlagsAndConfigKeysKeepTheirRecord(t *testing.T) {
 			walk(key+"."+name, inner)
 		}
 	}
-	walk("config", settings)
+	full := filepath.Join(t.TempDir(), "config.yaml")
+	town, err := filepath.Abs("../internal/tools/scaffold/vite/courtyard.tmj")
+	must(t, err)
+	must(t, os.WriteFile(full, fmt.Appendf(nil, optionalSections, town), 0o600))
+	for _, printed := range []string{output(t, vicinity, "check"), output(t, vicinity, "check", "--config", full)} {
+		var settings any
+		must(t, yaml.Unmarshal([]byte(printed), &settings))
+		walk("config", settings)
+	}
 	hold(t, "command.txt", now)
 }
