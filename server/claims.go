@@ -8,19 +8,20 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// warnOfFragileClaims says, once, that Authenticate has returned claims which would not be the same after a live move
+// warnIfClaimsChangeType says, once, that a login hook has returned claims which would not be the same after a live move
 // or in a reopened room. The game's author then learns it at the first login, and not from a panic in production.
-func (s *Server) warnOfFragileClaims(who room.Identity) {
+func (s *Server) warnIfClaimsChangeType(who room.Identity) {
 	if len(who.Claims) == 0 || s.warnedOfClaims.Load() {
 		return
 	}
-	if err := checkClaimsTravel(who); err != nil && !s.warnedOfClaims.Swap(true) {
+	if err := checkRoundTrip(who); err != nil && !s.warnedOfClaims.Swap(true) {
 		s.log.Warn().Err(err).Msg("Authenticate or Authorize returned claims that do not survive when a room is saved or moved; " +
 			"use Go's own types, or read them with Player.DecodeClaims")
 	}
 }
 
-func checkClaimsTravel(who room.Identity) error {
+// checkRoundTrip encodes and decodes an identity, as a checkpoint or a move does, and compares the types of its claims.
+func checkRoundTrip(who room.Identity) error {
 	data, err := json.Marshal(room.Applicant{Identity: who})
 	if err != nil {
 		return err

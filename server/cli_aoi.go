@@ -1,9 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"net"
-	"strings"
 
 	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/tools/aoiservice"
@@ -23,11 +23,7 @@ type aoiCommand struct {
 }
 
 func (c *aoiCommand) Run(in *invocation) error {
-	for _, entry := range in.environ {
-		if token, ok := strings.CutPrefix(entry, aoiTokenVariable+"="); ok && c.Token == "" {
-			c.Token = token
-		}
-	}
+	c.Token = cmp.Or(c.Token, config.Variables(in.environ)[aoiTokenVariable])
 	log, queue := newLog(config.Log{Level: "info", Format: "auto"}, in.stderr)
 	defer queue.close()
 	listener, err := net.Listen("tcp", c.Listen)

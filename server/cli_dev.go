@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/vicinity-runtime/vicinity/internal/config"
@@ -18,18 +17,15 @@ type devCommand struct {
 }
 
 func (c *devCommand) Run(in *invocation) error {
-	// No edit can mend a flag or a variable.
-	if _, err := c.parseBadLink(); err != nil {
-		return err
-	}
-	_, _, err := c.devSources(in, 0)
-	if mistake, ok := errors.AsType[*config.Error](err); ok && (strings.HasPrefix(mistake.Place, "--") || strings.HasPrefix(mistake.Place, "VICINITY_")) {
+	if err := c.checkFlagsAndVariables(in); err != nil {
 		return err
 	}
 	return dev.Run(in.ctx, dev.Options{
 		Main: c.Main, Fresh: c.Fresh,
 		Arguments: func(port uint16) []string {
-			c.keepConfig(in)
+			// A config file that has been seen once is required from then on. Otherwise the demo would replace the
+			// game, and all its rooms, whenever the file is gone for a moment, as during a checkout.
+			c.Config = c.sources(in).Path()
 			settings, _ := json.Marshal(devSettings{c.serveFlags, port}) // It has only text and a number.
 			return []string{"dev-server", string(settings)}
 		},
@@ -38,22 +34,27 @@ func (c *devCommand) Run(in *invocation) error {
 	})
 }
 
-// keepConfig makes a config file that has been seen a required one. Otherwise the demo would replace the game, and all
-// its rooms, whenever the file is gone for a moment, as during a checkout.
-func (c *devCommand) keepConfig(in *invocation) {
-	if _, err := os.Lstat(config.DefaultFile); err == nil {
-		c.Config = cmp.Or(c.Config, variable(in, "VICINITY_CONFIG"), config.DefaultFile)
+// checkFlagsAndVariables returns the mistakes that end dev at once, since no edit of a file could mend them.
+func (c *devCommand) checkFlagsAndVariables(in *invocation) error {
+	if _, err := c.parseBadLink(); err != nil {
+		return err
 	}
+	_, err := config.Load(c.sourcesWithFlags(in))
+	mistake, ok := errors.AsType[*config.Error](err)
+	if ok && (strings.HasPrefix(mistake.Place, "--") || strings.HasPrefix(mistake.Place, "VICINITY_")) {
+		return err
+	}
+	return nil
 }
 
-// address goes by the flag or the variable alone while the config cannot be read.
+// address says where a server would listen. While the config cannot be read, it goes by the flag or the variable alone.
 func (c *devCommand) address(in *invocation, port uint16) dev.Address {
 	if sources, _, err := c.devSources(in, port); err == nil {
 		if loaded, err := config.Load(sources); err == nil {
 			return dev.Address{Listen: loaded.Listen, Cert: loaded.TLS.Cert, Key: loaded.TLS.Key}
 		}
 	}
-	listen := cmp.Or(c.askedListen(in), config.DefaultListen)
+	listen := cmp.Or(c.listenOverride(in), config.DefaultListen)
 	if port != 0 {
 		listen = withPort(listen, port)
 	}

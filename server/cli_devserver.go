@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// devKeepSeats also lets dev itself be stopped and started.
+	// devKeepSeats is the least world.keep_seats under dev. It is long enough to stop and start dev itself too.
 	devKeepSeats = time.Minute
 	// devReload is the least time for which a room holds the seat of a page that is reloading.
 	devReload = 10 * time.Second
@@ -35,6 +35,8 @@ type devServerCommand struct {
 	Settings string `arg:""`
 }
 
+// devSettings is the argument of dev-server, as JSON. The supervisor and the game's program may be of different
+// releases, so the names of these fields, and of those in Flags, must not change.
 type devSettings struct {
 	Flags serveFlags
 	// Port stands in for the port 0, so that every server listens where the first did.
@@ -54,12 +56,12 @@ func (c *devServerCommand) Run(in *invocation) error {
 	}
 	link.Checked(read, p.config.Static, nil)
 
-	ctx, told := link.Follow(in.ctx, p.dev)
+	ctx, startOrder := link.Follow(in.ctx, p.dev)
 	select {
 	case <-ctx.Done():
 		return nil
-	case afresh := <-told:
-		if afresh {
+	case fresh := <-startOrder:
+		if fresh {
 			err = store.Empty(p.config.Store.Dir)
 		}
 	}
@@ -86,17 +88,19 @@ func startUnlessStuck(ctx context.Context, p *plan, logTo io.Writer) (*Server, e
 		s, err := start(p, logTo)
 		done <- outcome{s, err}
 	}()
-	defer context.AfterFunc(ctx, func() {
+	stopWaiting := context.AfterFunc(ctx, func() {
 		time.Sleep(devStartGrace)
 		done <- outcome{err: errors.New("it was still starting when it was told to stop")}
-	})()
+	})
+	defer stopWaiting()
 	first := <-done
 	return first.server, first.err
 }
 
-// plan also returns the files that it has read or tried to, and the static folder if that is missing.
+// plan makes the plan of a server under dev. Even with an error, it also returns what the supervisor must watch:
+// the files that it has read or tried to, and the static folder if that is missing.
 func (d devSettings) plan(in *invocation) (_ *plan, read []string, err error) {
-	read = []string{cmp.Or(d.Flags.Config, variable(in, "VICINITY_CONFIG"), config.DefaultFile)}
+	read = []string{cmp.Or(d.Flags.sources(in).Path(), config.DefaultFile)}
 	sources, written, err := d.Flags.devSources(in, d.Port)
 	if err != nil {
 		return nil, read, err
@@ -132,8 +136,11 @@ func (d devSettings) plan(in *invocation) (_ *plan, read []string, err error) {
 	}
 	p.holdSeatsForReloads()
 	origins, err := origin.New(p.config.Origins, p.config.Loopback())
+	if err != nil {
+		return nil, read, err
+	}
 	p.dev = dev.NewPages(origins, p.page, filepath.Base(written.File))
-	return p, read, err
+	return p, read, nil
 }
 
 // openedFiles notes the name of each file that is asked for.
@@ -156,7 +163,8 @@ func (p *plan) holdSeatsForReloads() {
 	p.world.Rooms = rooms
 }
 
-// devSources returns those of serve, with what dev does differently, and the config as it is without that.
+// devSources returns the config's sources with the settings that dev overrides. It also returns the config as the
+// user wrote it, without those.
 func (f serveFlags) devSources(in *invocation, port uint16) (config.Sources, *config.Config, error) {
 	sources := f.sourcesWithFlags(in)
 	written, err := config.Load(sources)
@@ -173,7 +181,7 @@ func (f serveFlags) devSources(in *invocation, port uint16) (config.Sources, *co
 	set("log.format", "json")
 
 	listen := written.Listen
-	if f.askedListen(in) == "" {
+	if f.listenOverride(in) == "" {
 		// The file may well be the one that the game is deployed with.
 		listen = onLoopback(listen)
 		set("webrtc.public", "")
@@ -197,18 +205,9 @@ func (f serveFlags) devSources(in *invocation, port uint16) (config.Sources, *co
 	return sources, written, nil
 }
 
-// askedListen returns the address that a flag or a variable names, or "".
-func (f serveFlags) askedListen(in *invocation) string {
-	return cmp.Or(f.Listen, variable(in, "VICINITY_LISTEN"))
-}
-
-func variable(in *invocation, name string) (value string) {
-	for _, entry := range in.environ {
-		if rest, found := strings.CutPrefix(entry, name+"="); found {
-			value = rest
-		}
-	}
-	return value
+// listenOverride returns the address that a flag or a variable names, or "".
+func (f serveFlags) listenOverride(in *invocation) string {
+	return cmp.Or(f.Listen, config.Variables(in.environ)["VICINITY_LISTEN"])
 }
 
 func onLoopback(address string) string {

@@ -52,9 +52,9 @@ func (c *loadCommand) Validate() error {
 		return errors.New("--duration must be more than 0s")
 	case c.Ramp < 1:
 		return errors.New("--ramp must be at least 1")
-	case c.Speed < 0 || math.IsNaN(c.Speed) || math.IsInf(c.Speed, 0):
+	case c.Speed < 0 || !finite(c.Speed):
 		return errors.New("--speed must be a positive number")
-	case c.Gather != nil && (len(c.Gather) != 2 || !(math.Hypot(c.Gather[0], c.Gather[1]) <= math.MaxFloat64)):
+	case c.Gather != nil && (len(c.Gather) != 2 || !finite(c.Gather[0]) || !finite(c.Gather[1])):
 		return errors.New("--gather must be two numbers along the ground, like 250,250")
 	case c.Config != "" && !c.Mint:
 		return errors.New("--config is read only to sign tokens, so it needs --mint")
@@ -71,9 +71,13 @@ func (c *loadCommand) Validate() error {
 	return nil
 }
 
+func finite(n float64) bool { return !math.IsNaN(n) && !math.IsInf(n, 0) }
+
 func (c *loadCommand) Run(in *invocation) (err error) {
-	o := load.Options{URL: c.URL, Players: c.Players, Transport: c.Transport, Ramp: c.Ramp, Speed: c.Speed, Input: c.input, Spread: c.Spread}
-	o.Props = load.Props(c.Props)
+	o := load.Options{
+		URL: c.URL, Players: c.Players, Transport: c.Transport, Ramp: c.Ramp,
+		Speed: c.Speed, Spread: c.Spread, Input: c.input, Props: load.Props(c.Props),
+	}
 	if c.Gather != nil {
 		o.Gather = (*[2]float64)(c.Gather)
 	}

@@ -75,5 +75,5 @@ func parsePoint(text string) (p tilemap.Point, ok bool) {
 	first, second, _ := strings.Cut(text, ",")
 	x, errX := strconv.ParseFloat(strings.TrimSpace(first), 64)
 	y, errY := strconv.ParseFloat(strings.TrimSpace(second), 64)
-	return tilemap.Point{X: x, Y: y}, errX == nil && errY == nil && math.Hypot(x, y) < math.Inf(1)
+	return tilemap.Point{X: x, Y: y}, errX == nil && errY == nil && finite(math.Hypot(x, y))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/tools/badlink"
 )
 
-// serveFlags are those of dev too.
+// serveFlags are the flags that serve and dev share.
 type serveFlags struct {
 	configFlags
 	BadLink string `placeholder:"latency=100ms,jitter=20ms,loss=5%" help:"For development: make every player's link this much worse."`
@@ -32,10 +32,14 @@ func (f serveFlags) plan(g Game, sources config.Sources) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.badLink, err = f.parseBadLink(); p.badLink != nil {
+	p.badLink, err = f.parseBadLink()
+	if err != nil {
+		return nil, err
+	}
+	if p.badLink != nil {
 		p.warn("--bad-link gives every player " + f.BadLink + "; it is for development")
 	}
-	return p, err
+	return p, nil
 }
 
 type serveCommand struct{ serveFlags }

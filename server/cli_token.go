@@ -35,6 +35,7 @@ func (c *tokenCommand) Validate() error {
 	return nil
 }
 
+// claims gives each key of --claim its one value as a string, or its several as a list.
 func (c *tokenCommand) claims() map[string]any {
 	values := map[string][]string{}
 	for _, claim := range c.Claim {

@@ -52,7 +52,7 @@ type Game struct {
 	CheckMessage func(ctx context.Context, m room.ClientMessage) (replacement any, err error)
 }
 
-// Login is what a client presents to Game.Authenticate. The client chose all of it but Address.
+// Login is what a client presents to Game.Authenticate and Game.Authorize. The client chose all of it but Address.
 type Login struct {
 	Name  string
 	Token string

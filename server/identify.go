@@ -16,10 +16,13 @@ import (
 // identify says who a client is, and lets the game have the last word.
 func (s *Server) identify(v admission.Visitor) (room.Identity, error) {
 	who, err := s.authenticate(v)
+	if err != nil {
+		return room.Identity{}, err
+	}
 	nameSize := s.plan.config.Limits.Gateway.NameSize
 	who.Name = tidyName(who.Name, nameSize)
-	if err != nil || s.plan.game.Authorize == nil {
-		return who, err
+	if s.plan.game.Authorize == nil {
+		return who, nil
 	}
 	who, err = s.authorize(v, who)
 	who.Name = tidyName(who.Name, nameSize)
@@ -47,14 +50,15 @@ func tidyName(name string, size int) string {
 // authenticate asks the game's hook, and then the config.
 func (s *Server) authenticate(v admission.Visitor) (room.Identity, error) {
 	if s.plan.game.Authenticate != nil {
-		if who, err := s.askGame(v); err != nil || who.ID != "" {
+		if who, err := s.callAuthenticate(v); err != nil || who.ID != "" {
 			return who, err
 		}
 	}
 	return s.authority.Identify(v.Request.Context(), v.Hello.Token, v.Hello.Key, v.Local && s.plan.localGuests())
 }
 
-func (s *Server) askGame(v admission.Visitor) (room.Identity, error) {
+// callAuthenticate returns an identity with no ID if the hook leaves the client to the config.
+func (s *Server) callAuthenticate(v admission.Visitor) (room.Identity, error) {
 	who, err := s.callLoginHook("Authenticate", v, func(login Login) (room.Identity, error) {
 		return s.plan.game.Authenticate(v.Request.Context(), login)
 	})
@@ -63,13 +67,13 @@ func (s *Server) askGame(v admission.Visitor) (room.Identity, error) {
 	}
 	if err := auth.CheckID(who.ID); err != nil {
 		s.hookLog.Error().Err(err).Msg("Authenticate returned a bad id")
-		return room.Identity{}, loginCodeFailed()
+		return room.Identity{}, loginHookFailed()
 	}
-	s.warnOfFragileClaims(who)
+	s.warnIfClaimsChangeType(who)
 	return who, nil
 }
 
-func loginCodeFailed() error {
+func loginHookFailed() error {
 	return &room.Error{Code: "unavailable", Message: "the server's login code failed"}
 }
 
@@ -78,7 +82,7 @@ func (s *Server) callLoginHook(name string, v admission.Visitor, hook func(Login
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.hookLog.Error().Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg(name + " panicked")
-			who, err = room.Identity{}, loginCodeFailed()
+			who, err = room.Identity{}, loginHookFailed()
 		}
 	}()
 	login := Login{Name: v.Hello.Name, Token: v.Hello.Token, Request: v.Request, Address: v.Address}

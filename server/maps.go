@@ -17,11 +17,12 @@ func (p *plan) loadMaps() error {
 	if err != nil {
 		return p.config.Locate(err)
 	}
-	p.world.Rooms, p.warnings = rooms, append(p.warnings, warnings...)
+	p.world.Rooms = rooms
+	p.warnings = append(p.warnings, warnings...)
 	return p.config.Locate(doors.Check(p.roomConfigs()))
 }
 
-// roomConfigs has those of the types that have only Go code too.
+// roomConfigs returns the config of every room type. One that only Go code names gets the default.
 func (p *plan) roomConfigs() map[string]room.Config {
 	all := map[string]room.Config{}
 	for _, rules := range p.world.Types {

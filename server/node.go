@@ -22,8 +22,10 @@ import (
 // checkNode makes sure that the store is not public, and that other nodes can tell clients where this one is.
 func (p *plan) checkNode() error {
 	c := p.config
-	if err := p.checkStoreDir(); err != nil && p.world.NeedsStore() {
-		return err
+	if p.world.NeedsStore() {
+		if err := p.checkStoreDir(); err != nil {
+			return err
+		}
 	}
 	if c.Store.NATSURL != "" && c.World.KeepSeats > 0 {
 		return c.Locate(errors.New("is for one machine; with store.nats_url, a node that stops hands its rooms to the others"), "world", "keep_seats")
@@ -35,10 +37,11 @@ func (p *plan) checkNode() error {
 	return nil
 }
 
+// checkStoreDir refuses a store that would be served as part of the page.
 func (p *plan) checkStoreDir() error {
 	c := p.config
 	within, err := filepath.Rel(c.Static, c.Store.Dir)
-	// The folder of the command dev is hidden, and so is never served.
+	// The store of the command dev is in a hidden folder, which is never served.
 	exposed := err == nil && filepath.IsLocal(within) && filepath.Base(filepath.Dir(within)) != dev.Folder
 	if c.Static != "" && c.Store.NATSURL == "" && exposed {
 		return c.Locate(errors.New("lies inside static, so anyone could download the saved world"), "store", "dir")
@@ -50,6 +53,7 @@ func (p *plan) checkStoreDir() error {
 func (s *Server) openStore(o *world.Options) (err error) {
 	c, ctx := s.plan.config, context.Background()
 	if c.Store.NATSURL == "" && !o.NeedsStore() {
+		// Only a ban would be saved, so the store is not made until there is one.
 		o.Store = document.BansOnly{KV: &store.Occasional{Config: c.Store, Log: s.log, Refusal: s.plan.checkStoreDir()}}
 		return nil
 	}
@@ -57,8 +61,11 @@ func (s *Server) openStore(o *world.Options) (err error) {
 		return err
 	}
 	o.Store = s.store
-	if err := document.CheckWhole(ctx, s.store); err != nil || c.Store.NATSURL == "" {
+	if err := document.CheckWhole(ctx, s.store); err != nil {
 		return err
+	}
+	if c.Store.NATSURL == "" {
+		return nil
 	}
 	node := c.Cluster
 	node.URL = cmp.Or(node.URL, s.scheme("ws")+s.address.String()+"/ws")
@@ -105,7 +112,7 @@ func (s *Server) stop() error {
 	return err
 }
 
-// whileSaving returns a context that ends once a closing world has gone so long without saving anything.
+// whileSaving returns a context that ends once a closing world has saved nothing for the time of stall.
 func whileSaving(w *world.VirtualWorld, stall time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.Background())
 	progress := func() uint64 {

@@ -40,10 +40,13 @@ func newPlan(g Game, sources config.Sources) (*plan, error) {
 	}
 	p := &plan{game: g, config: c, world: c.WorldOptions(), warnings: c.Warnings}
 	p.world.Types, p.world.CheckMessage = g.Rooms, g.CheckMessage
-	for _, step := range []func() error{p.checkTLS, p.choosePage, p.checkIdentity, p.checkNode, p.checkRooms, p.checkVoice, p.loadMaps} {
+	for _, step := range []func() error{p.checkTLS, p.choosePage, p.checkIdentity, p.checkNode, p.checkRooms, p.loadMaps} {
 		if err := step(); err != nil {
 			return nil, err
 		}
+	}
+	if c.HasVoice() && c.WebRTC.Engine == "off" {
+		p.warn("webrtc.engine is off, so the room types that have voice do without it")
 	}
 	return p, nil
 }

@@ -96,7 +96,8 @@ func start(p *plan, logTo io.Writer) (*Server, error) {
 		s.logQueue.close()
 		return nil, err
 	}
-	if err = s.listenVoice(); err == nil {
+	err = s.listenVoice()
+	if err == nil {
 		err = s.listenAdmin()
 	}
 	if err == nil {

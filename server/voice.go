@@ -9,22 +9,17 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/voice"
 )
 
-// voicePortOffset leads from the game's UDP port to that of voice. The next port might be another node's, on the same machine.
+// voicePortOffset is how far the voice port lies above the game's UDP port. It is not 1, since the next port
+// may be that of another node on the same machine.
 const voicePortOffset = 1000
 
+// voicePort returns the usual address of voice for a game's UDP address. Its port is 0 if there is no such number.
 func voicePort(game netip.AddrPort) netip.AddrPort {
 	var port uint16
 	if game.Port() != 0 && game.Port() <= math.MaxUint16-voicePortOffset {
 		port = game.Port() + voicePortOffset
 	}
 	return netip.AddrPortFrom(game.Addr(), port)
-}
-
-func (p *plan) checkVoice() error {
-	if c := p.config; c.HasVoice() && c.WebRTC.Engine == "off" {
-		p.warn("webrtc.engine is off, so the room types that have voice do without it")
-	}
-	return nil
 }
 
 // listenVoice binds the voice port, if any room type has voice.
@@ -55,7 +50,7 @@ func (s *Server) listenVoice() error {
 	return err
 }
 
-// bindVoice insists only on an address that the user chose.
+// bindVoice takes a free port if the usual one is taken. An address that the user chose is never replaced.
 func (s *Server) bindVoice() (*net.UDPConn, error) {
 	if chosen := s.plan.config.WebRTC.VoiceListen; chosen != "" {
 		address, err := net.ResolveUDPAddr("udp", chosen)

@@ -1,4 +1,4 @@
-// Package metrics counts refusals and drops by their code.
+// Package metrics has what the server counts with: counters by code, for refusals and drops, and histograms of durations.
 package metrics
 
 import (

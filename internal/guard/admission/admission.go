@@ -66,8 +66,9 @@ type Options struct {
 // Handler is the handler of /ws. It must be served by the server that its HTTPServer returns.
 type Handler struct {
 	Options
-	lobby    *lobby
-	census   census
+	lobby  *lobby
+	census census
+	// logins counts new connections by address, on a clock that runs from started.
 	logins   bounds.Quota
 	started  time.Time
 	refusals metrics.Counters
@@ -210,7 +211,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		conn.Close(wire.Unauthorized, "this page's origin is not among the server's origins")
 	}
 	// A closed connection delivers nothing but Closed.
-	hooks := gateway.Hooks{Address: v.limitedAs(), Authenticate: v.authenticate, Greeted: v.endHandshake, Closed: v.closed, Held: v.held}
+	hooks := gateway.Hooks{Address: v.limitKey(), Authenticate: v.authenticate, Greeted: v.endHandshake, Closed: v.closed, Held: v.held}
 	if h.BadLink == nil {
 		conn.Start(h.Gateway.Accept(conn, hooks))
 		return

@@ -44,8 +44,8 @@ func (h *Handler) lateness() string {
 	return fmt.Sprintf("the hello was not sent and accepted within %s (limits.handshake_time)", h.Limits.HandshakeTime)
 }
 
-// limitedAs is what the limits per address count the visit under. Loopback is exempt.
-func (v *visit) limitedAs() string {
+// limitKey is what the limits per address count the visit under. It is empty for loopback, which is exempt.
+func (v *visit) limitKey() string {
 	if v.addr.IsLoopback() {
 		return ""
 	}
@@ -55,7 +55,7 @@ func (v *visit) limitedAs() string {
 func (v *visit) authenticate(hello wire.Hello) (room.Identity, error) {
 	h, r := v.handler, v.request
 	// A resume is exempt, since it starts nothing new.
-	if hello.Resume == nil && !h.logins.Take(v.limitedAs(), time.Since(h.started)) {
+	if hello.Resume == nil && !h.logins.Take(v.limitKey(), time.Since(h.started)) {
 		limit, err := tooMany("new_connections_per_address", "your address, for this minute,", h.logins.Limit)
 		v.countRefusal(limit)
 		return room.Identity{}, err

@@ -20,8 +20,8 @@ type status struct {
 // maxProblem is the bytes of a problem that pages are shown. The terminal has all of it.
 const maxProblem = 16 << 10
 
-// board keeps the status, and passes it to whichever process has the port. It is safe for concurrent use.
-type board struct {
+// statusBoard keeps the status, and passes it to whichever process has the port. It is safe for concurrent use.
+type statusBoard struct {
 	mu sync.Mutex
 	// failure is why the latest edit is not running, and fault the latest error in the log of the server that is.
 	failure, fault string
@@ -31,9 +31,9 @@ type board struct {
 	show      func(status)
 }
 
-func newBoard() *board { return &board{world: rand.Text(), show: func(status) {}} }
+func newStatusBoard() *statusBoard { return &statusBoard{world: rand.Text(), show: func(status) {}} }
 
-func (b *board) update(change func()) {
+func (b *statusBoard) update(change func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	change()
@@ -41,21 +41,23 @@ func (b *board) update(change func()) {
 	b.show(status{Problem: problem[:min(len(problem), maxProblem)], World: b.world})
 }
 
-func (b *board) showOn(show func(status)) { b.update(func() { b.show = show }) }
-func (b *board) fail(text string)         { b.update(func() { b.failure = text }) }
-func (b *board) noteCrash()               { b.update(func() { b.roomsLost = true }) }
+func (b *statusBoard) showOn(show func(status)) { b.update(func() { b.show = show }) }
+func (b *statusBoard) fail(text string)         { b.update(func() { b.failure = text }) }
+func (b *statusBoard) noteCrash()               { b.update(func() { b.roomsLost = true }) }
 
-// noteFault lets no lesser error take the place of a panic, which is usually its cause.
-func (b *board) noteFault(text string) {
+// noteFault shows an error from the server's log. Once a panic is shown, only another panic replaces it, since the
+// errors that follow one are usually its effects.
+func (b *statusBoard) noteFault(text string) {
 	b.update(func() {
-		if panicked := strings.Contains(text, "panic"); panicked || !b.roomsLost {
+		panicked := strings.Contains(text, "panic")
+		if panicked || !b.roomsLost {
 			b.fault, b.roomsLost = text, panicked
 		}
 	})
 }
 
 // clear is for a server that is about to start. Pages hear of it from that server, so that they do not reload into the gap.
-func (b *board) clear(afresh bool) {
+func (b *statusBoard) clear(afresh bool) {
 	b.update(func() {
 		if afresh || b.roomsLost {
 			b.world = rand.Text()

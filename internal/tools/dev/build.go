@@ -19,7 +19,7 @@ func isGoCode(path string) bool {
 	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !strings.ContainsAny(name[:1], "._")
 }
 
-// goPackage returns the game's, or "" if it has none. Go code may be added to a game while it runs.
+// goPackage returns the game's Go package, or "" if it has none. Go code may be added to a game while it runs.
 func (s *supervisor) goPackage() string {
 	files, _ := filepath.Glob("*.go") // The pattern is sound.
 	if slices.ContainsFunc(files, isGoCode) {
@@ -45,7 +45,7 @@ func (s *supervisor) build(ctx context.Context) (program string, err error) {
 	}
 	defer os.RemoveAll(scratch)
 
-	// Windows needs the ending. Without debugging tables, which a stack trace does not need, linking is quicker.
+	// Windows needs the .exe. Without debugging tables, which a stack trace does not need, linking is quicker.
 	program = filepath.Join(folder, "game.exe")
 	cmd := s.goCommand(ctx, "build", "-buildvcs=false", "-ldflags=-w", "-o", program, "--", pkg)
 	cmd.Env = append(cmd.Env, "GOTMPDIR="+scratch)

@@ -24,9 +24,10 @@ type Options struct {
 	Main string
 	// Fresh deletes the saved world before the first start.
 	Fresh bool
-	// Arguments returns those of a server process. If the settings leave the port open, it is to use this one, unless that is 0.
+	// Arguments returns the command line of a server process. port is the one that was last listened on, or 0 at first.
+	// A server whose settings ask for any free port is to take that one again.
 	Arguments func(port uint16) []string
-	// Address says likewise where a server would listen.
+	// Address says where such a server would listen.
 	Address func(port uint16) Address
 
 	Environ []string
@@ -39,7 +40,7 @@ type Options struct {
 type supervisor struct {
 	Options
 	terminal *terminal
-	board    *board
+	board    *statusBoard
 	watcher  *watcher
 	sources  sources
 
@@ -58,7 +59,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := makeFolder(); err != nil {
 		return err
 	}
-	s := &supervisor{Options: o, terminal: newTerminal(o.Stdout, o.Stderr), board: newBoard()}
+	s := &supervisor{Options: o, terminal: newTerminal(o.Stdout, o.Stderr), board: newStatusBoard()}
 	var err error
 	if s.watcher, err = newWatcher(s.terminal); err != nil {
 		return err
@@ -68,7 +69,8 @@ func Run(ctx context.Context, o Options) error {
 	s.terminal.say("Watching this folder. The saved world is in %s; type r and Enter to start it afresh.", Folder)
 
 	afresh := listenForKey(ctx, o.Keys)
-	for err = s.restart(ctx); err == nil && ctx.Err() == nil; {
+	err = s.restart(ctx)
+	for err == nil && ctx.Err() == nil {
 		if s.outdated {
 			err = s.restart(ctx)
 			continue
@@ -81,7 +83,7 @@ func Run(ctx context.Context, o Options) error {
 		case changed := <-s.watcher.changes:
 			err = s.apply(ctx, changed)
 		case <-s.server.ended():
-			problem := s.server.lastWords()
+			problem := s.server.exitReason()
 			s.server = nil
 			s.board.noteCrash()
 			err = s.fail("The server has stopped, and starts again when you save the config or Go code", problem)
@@ -119,9 +121,9 @@ func listenForKey(ctx context.Context, keys io.Reader) <-chan struct{} {
 	return pressed
 }
 
-// apply restarts the server if it is made from any of the files. For any other, the server looks whether its page has changed.
+// apply restarts the server if it is made from any of the changed files. Either way, pages reload if theirs are among them.
 func (s *supervisor) apply(ctx context.Context, changed []string) (err error) {
-	if slices.ContainsFunc(changed, s.sources.include) {
+	if slices.ContainsFunc(changed, s.sources.needRestart) {
 		err = s.restart(ctx)
 	}
 	s.refreshPages()
@@ -130,7 +132,7 @@ func (s *supervisor) apply(ctx context.Context, changed []string) (err error) {
 
 func (s *supervisor) refreshPages() {
 	if s.server != nil {
-		s.server.send(order{Look: true})
+		s.server.send(order{Rescan: true})
 	}
 }
 
@@ -185,7 +187,8 @@ func (s *supervisor) restart(ctx context.Context) error {
 	return nil
 }
 
-// await returns a server's next outcome, or makes one up if it gives none. One that is slow may be stuck in game code, which an edit may mend.
+// await returns the outcome of a server's check or start. If the server gives none, the report says why.
+// A slow server may be stuck in game code, so an edit ends the wait.
 func (s *supervisor) await(ctx context.Context, p *process) report {
 	var changes <-chan []string
 	slow, late := time.After(slowTime), time.After(answerTime)
@@ -202,7 +205,7 @@ func (s *supervisor) await(ctx context.Context, p *process) report {
 			s.terminal.say("The server is slow to start. An edit to the config or to Go code replaces it.")
 		case changed := <-changes:
 			s.refreshPages()
-			if slices.ContainsFunc(changed, s.sources.include) {
+			if slices.ContainsFunc(changed, s.sources.needRestart) {
 				s.outdated = true
 				return report{Problem: "it was still starting when the game was edited"}
 			}

@@ -12,11 +12,14 @@ import (
 // The supervisor writes orders to a server's standard input, and stops the server by closing that. So a server also stops
 // when its supervisor is killed. The server writes reports to its standard output, among whatever the game prints there.
 
+// The supervisor and the game's program may be of different releases, so the JSON of both must stay as it is.
+
+// order is what the supervisor tells a server.
 type order struct {
-	// Status is what to tell pages, less its Page.
+	// Status is what to tell pages. The server fills in its Page.
 	Status *status `json:"status,omitempty"`
-	// Look says that files have changed.
-	Look bool `json:"look,omitempty"`
+	// Rescan says that files have changed, so the page's version must be worked out again.
+	Rescan bool `json:"rescan,omitempty"`
 	// Start says that the port and the store are free, and Fresh that the store is to be emptied first.
 	Start bool `json:"start,omitempty"`
 	Fresh bool `json:"fresh,omitempty"`
@@ -75,7 +78,8 @@ func (l *Link) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// Follow passes the supervisor's news to the pages. start says when to start, and whether afresh. The context ends when it is time to stop.
+// Follow carries out the supervisor's orders. start gets one value when the server may start, which is true if its store
+// is to be emptied first. The context that Follow returns ends when the server must stop.
 func (l *Link) Follow(ctx context.Context, pages *Pages) (_ context.Context, start <-chan bool) {
 	ctx, stop := context.WithCancel(ctx)
 	started := make(chan bool, 1)
@@ -85,12 +89,12 @@ func (l *Link) Follow(ctx context.Context, pages *Pages) (_ context.Context, sta
 			var o order
 			switch err := orders.Decode(&o); {
 			case err != nil:
-				pages.loads.await()
+				pages.loads.wait()
 				return
 			case o.Status != nil:
 				pages.show(*o.Status)
-			case o.Look:
-				pages.look()
+			case o.Rescan:
+				pages.rescan()
 			case o.Start:
 				started <- o.Fresh
 			}

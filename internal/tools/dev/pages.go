@@ -26,11 +26,11 @@ var script []byte
 const socketPath, scriptPath = "/ws/dev", "/ws/dev.js"
 
 const (
-	// maxPages is how many may be told of changes at once.
+	// maxPages is how many pages may be told of changes at once.
 	maxPages = 256
 	// sendTime is how long a page has to take the status.
 	sendTime = 10 * time.Second
-	// maxFiles is how many of those that are served are looked at for changes.
+	// maxFiles is how many served files are checked for changes.
 	maxFiles = 100_000
 )
 
@@ -40,17 +40,17 @@ type Pages struct {
 	// files is what is served, or nil. Those that are named in unserved are no part of the page.
 	files    fs.FS
 	unserved []string
-	loads    loads
+	loads    pageLoads
 
 	mu     sync.Mutex
 	status status
 	open   map[*websocket.Conn]chan struct{} // signals that the status has changed
 }
 
-// NewPages follows the files that are served, which may be nil, less the config file.
+// NewPages follows the files that are served, which may be nil. A change to the config file among them reloads no page.
 func NewPages(origins *origin.Policy, files fs.FS, configName string) *Pages {
 	p := &Pages{origins: origins, files: files, unserved: []string{configName, "go.mod", "go.sum"}, open: map[*websocket.Conn]chan struct{}{}}
-	p.look()
+	p.rescan()
 	return p
 }
 
@@ -58,7 +58,8 @@ func (p *Pages) update(change func(*status)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	was := p.status
-	if change(&p.status); p.status == was {
+	change(&p.status)
+	if p.status == was {
 		return
 	}
 	if p.status.Page != was.Page && len(p.open) > 0 {
@@ -82,8 +83,8 @@ func (p *Pages) show(news status) {
 	p.update(func(s *status) { s.Problem, s.World = news.Problem, news.World })
 }
 
-// look gives the page a version that changes with any of its files, and is the same in the next server if none has.
-func (p *Pages) look() {
+// rescan gives the page a version that changes with any of its files, and is the same in the next server if none has.
+func (p *Pages) rescan() {
 	if p.files == nil {
 		return
 	}

@@ -26,7 +26,7 @@ const (
 type process struct {
 	cmd    *exec.Cmd
 	orders io.WriteCloser
-	// outcomes gets that of the check, and then that of the start.
+	// outcomes gets the outcome of the check, and then that of the start.
 	outcomes chan report
 	// exited is closed once the process has ended and all that it wrote has been read. The fields below may be read then.
 	exited chan struct{}
@@ -81,7 +81,7 @@ func eachLine(r io.Reader, use func(line string)) {
 	}
 }
 
-func (p *process) readReports(stdout io.Reader, t *terminal, b *board) {
+func (p *process) readReports(stdout io.Reader, t *terminal, b *statusBoard) {
 	eachLine(stdout, func(line string) {
 		printed, data, marked := strings.Cut(line, reportMark)
 		t.output(printed)
@@ -114,12 +114,12 @@ func (p *process) readErrors(stderr io.Reader, t *terminal) {
 	})
 }
 
-// send is lost on a server that has ended, which the supervisor finds out by ended.
+// send ignores an error: it means that the server has ended, which the supervisor learns from ended.
 func (p *process) send(o order) { _ = json.NewEncoder(p.orders).Encode(o) }
 
 func (p *process) show(s status) { p.send(order{Status: &s}) }
 
-// lastOutcome is that of a process which has ended, whether or not it has given one.
+// lastOutcome returns the outcome that a process gave before it ended, or else says why it ended.
 func (p *process) lastOutcome() report {
 	if len(p.outcomes) > 0 {
 		return <-p.outcomes
@@ -127,7 +127,7 @@ func (p *process) lastOutcome() report {
 	if p.exit == nil {
 		return report{Problem: "the program has ended; its main must call server.Main"}
 	}
-	return report{Problem: p.lastWords()}
+	return report{Problem: p.exitReason()}
 }
 
 // ended never signals for a nil process.
@@ -138,8 +138,8 @@ func (p *process) ended() <-chan struct{} {
 	return p.exited
 }
 
-// lastWords says why a process has ended.
-func (p *process) lastWords() string {
+// exitReason says why a process has ended.
+func (p *process) exitReason() string {
 	return cmp.Or(strings.TrimSpace(p.stderr), p.cmd.ProcessState.String())
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// sources is the files that a server is made from, beside Go code. All paths are as realPath gives them.
+// sources is the files other than Go code that a server is made from. All paths are as realPath gives them.
 type sources struct {
 	// settings has the names of the config file and of the files that it leads to. A name is enough: a map may be read through
 	// any fs.FS, whose folder is not known, and a needless restart does no harm.
@@ -20,8 +20,8 @@ type sources struct {
 // embedding is a pattern of a go:embed line, with its package's folder.
 type embedding struct{ dir, pattern string }
 
-// include reports whether a change to a file needs a restart.
-func (s *sources) include(file string) bool {
+// needRestart reports whether a change to a file needs a restart.
+func (s *sources) needRestart(file string) bool {
 	name := filepath.Base(file)
 	switch {
 	case file == anyFile, isGoCode(file), slices.Contains(s.settings, name):

@@ -19,7 +19,7 @@ func TestOnlyWhatAServerIsMadeFromRestartsIt(t *testing.T) {
 		"main_test.go": false, ".#main.go": false, "main.go~": false, "config.yaml~": false, "quests/.new.txt.swp": false,
 		"public/main.js": false, "README.md": false, "swords.json": false, "items/notes.txt": false,
 	} {
-		if s.include(filepath.Join(root, name)) != restarts {
+		if s.needRestart(filepath.Join(root, name)) != restarts {
 			t.Errorf("whether %s restarts the server should be %v", name, restarts)
 		}
 	}

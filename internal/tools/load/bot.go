@@ -124,8 +124,8 @@ func (b *bot) end(err error) {
 	case !b.admitted:
 		b.arrived <- err
 	case !b.swarm.closing.Load():
-		b.swarm.tally.dropped.Add(1)
-		b.swarm.tally.note("drop", err)
+		b.swarm.counters.dropped.Add(1)
+		b.swarm.counters.note("drop", err)
 	}
 }
 
@@ -150,7 +150,7 @@ func (b *bot) Datagram(p []byte) {
 }
 
 func (b *bot) receive(p []byte, apply func([]byte) error) {
-	b.swarm.tally.payloadDown.Add(uint64(len(p)))
+	b.swarm.counters.payloadDown.Add(uint64(len(p)))
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.ended {
@@ -196,7 +196,7 @@ func (b *bot) applyControl(p []byte) error {
 		case offerRef:
 			b.noChannel(&problem)
 		case pingRef:
-			b.swarm.tally.note("ping", &problem)
+			b.swarm.counters.note("ping", &problem)
 		default:
 			b.end(&problem)
 		}
@@ -216,7 +216,7 @@ func (b *bot) offer() {
 
 func (b *bot) noChannel(err error) {
 	b.offered = false
-	b.swarm.tally.note("webrtc", err)
+	b.swarm.counters.note("webrtc", err)
 }
 
 func (b *bot) attach(p []byte) error {
@@ -238,7 +238,7 @@ func (b *bot) attach(p []byte) error {
 }
 
 func (b *bot) applyFrame(p []byte) error {
-	frame, t := wire.DecodeFrame(p), &b.swarm.tally
+	frame, counts := wire.DecodeFrame(p), &b.swarm.counters
 	if frame.Err() != nil || frame.Epoch != b.room.Epoch {
 		return frame.Err()
 	}
@@ -251,7 +251,7 @@ func (b *bot) applyFrame(p []byte) error {
 			b.live, b.nextPing = true, b.swarm.now()+pingInterval
 		case wire.OpCorrect:
 			b.walker.correct(&op.Self)
-			t.note("correction", room.Errorf(op.Reason, "the server moved a player"))
+			counts.note("correction", room.Errorf(op.Reason, "the server moved a player"))
 		case wire.OpEnter:
 			enters++
 			err = b.view.enter(op.Slot, b.swarm.ownerOf(op.Player), &op.Pose, frame.Tick)
@@ -259,18 +259,18 @@ func (b *bot) applyFrame(p []byte) error {
 			err = b.view.leave(op.Slot)
 		case wire.OpReply:
 			if op.Reason != "" {
-				t.note("input", &room.Error{Code: op.Reason, Message: op.Text})
+				counts.note("input", &room.Error{Code: op.Reason, Message: op.Text})
 			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	t.updates.Add(enters)
+	counts.updates.Add(enters)
 	b.view.acks.Frame = frame.Tick
 	if b.live && !b.admitted {
 		b.admitted = true
-		t.joined.Add(1)
+		counts.joined.Add(1)
 		b.arrived <- nil
 	}
 	return frame.Err()
@@ -280,9 +280,9 @@ func (b *bot) applySnapshot(p []byte) error {
 	if !b.live {
 		return nil
 	}
-	t := &b.swarm.tally
-	scratch := t.scratch()
-	defer t.buffers.Put(scratch)
+	counts := &b.swarm.counters
+	scratch := counts.scratch()
+	defer counts.buffers.Put(scratch)
 	var head wire.Snapshot
 	var err error
 	if *scratch, err = wire.DecodeSnapshot(p, &head, (*scratch)[:0]); err != nil {
@@ -291,8 +291,8 @@ func (b *bot) applySnapshot(p []byte) error {
 	if head.Epoch != b.room.Epoch || head.Tick <= b.view.acks.Snapshot {
 		return nil
 	}
-	t.snapshots.Add(1)
-	t.updates.Add(uint64(b.view.apply(&head, *scratch)))
+	counts.snapshots.Add(1)
+	counts.updates.Add(uint64(b.view.apply(&head, *scratch)))
 	b.walker.acknowledge(&head)
 	if sent, known := b.walker.sentAt(head.Input); known {
 		b.trail.add(mark{tick: uint32(head.Tick), sent: sent})
@@ -312,8 +312,8 @@ func (b *bot) step(now time.Duration, p *probe) {
 	b.trail.moveTo(b.walker.ground())
 	p.report = wire.AppendReportFor(b.features, p.report[:0], &report)
 	b.conn.SendDatagram(p.report)
-	b.swarm.tally.reports.Add(1)
-	b.swarm.tally.payloadUp.Add(uint64(len(p.report)))
+	b.swarm.counters.reports.Add(1)
+	b.swarm.counters.payloadUp.Add(uint64(len(p.report)))
 	if now >= b.nextPing {
 		b.nextPing = now + pingInterval
 		b.conn.SendText(wire.Control(wire.TypePing, pingRef, nil))

@@ -43,12 +43,12 @@ func (c *crowd) apply(tick uint64, sections []wire.CrowdSection, period uint64) 
 }
 
 func (b *bot) applyCrowd(p []byte) error {
-	t := &b.swarm.tally
-	scratch, ok := t.sections.Get().(*[]wire.CrowdSection)
+	counts := &b.swarm.counters
+	scratch, ok := counts.sections.Get().(*[]wire.CrowdSection)
 	if !ok {
 		scratch = new([]wire.CrowdSection)
 	}
-	defer t.sections.Put(scratch)
+	defer counts.sections.Put(scratch)
 	var head wire.CrowdHead
 	var err error
 	*scratch, err = wire.DecodeCrowd(p, &head, (*scratch)[:0])
@@ -57,7 +57,7 @@ func (b *bot) applyCrowd(p []byte) error {
 	}
 	period := uint64(math.Round(float64(b.room.TickRate) / b.room.CrowdRate))
 	refreshed, timely := b.view.crowd.apply(head.Tick, *scratch, period)
-	t.crowdRefreshed.Add(uint64(refreshed))
-	t.crowdTimely.Add(uint64(timely))
+	counts.crowdRefreshed.Add(uint64(refreshed))
+	counts.crowdTimely.Add(uint64(timely))
 	return nil
 }

@@ -14,7 +14,7 @@ type goal struct {
 	detour int
 }
 
-// chooseGoal needs a room with bounds if players are to spread.
+// chooseGoal sets the goal that the options ask for, if any. For Spread, the room must have bounds.
 func (w *walker) chooseGoal(o *Options) {
 	switch {
 	case o.Gather != nil:

@@ -94,7 +94,7 @@ func (p *probe) examine(b *bot, now time.Duration) {
 	if turn%ageEvery == 0 {
 		if s := &b.view.slots[rand.N(len(b.view.slots))]; s.owner > 0 {
 			if m, ok := b.swarm.bots[s.owner-1].trail.at(b.view.asOf(s)); ok {
-				b.swarm.tally.noteAge(now - m.sent)
+				b.swarm.counters.noteAge(now - m.sent)
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func (p *probe) examine(b *bot, now time.Duration) {
 
 // survey judges only the swarm's own entities, which are known never to rest. Nearness goes by where they really are.
 func (p *probe) survey(b *bot) {
-	v, bots, t := &b.view, b.swarm.bots, &b.swarm.tally
+	v, bots, counts := &b.view, b.swarm.bots, &b.swarm.counters
 	tick, second := uint32(v.acks.Snapshot), int32(b.room.TickRate)
 	x, y := b.walker.ground()
 	var seen, timely, current uint64
@@ -125,11 +125,11 @@ func (p *probe) survey(b *bot) {
 			current++
 		}
 	}
-	t.seen.Add(seen)
-	t.timely.Add(timely)
+	counts.seen.Add(seen)
+	counts.timely.Add(timely)
 	// Each snapshot lost before this one counts as a miss for all.
-	t.near.Add(uint64(len(p.near)) * max(1, v.gap*uint64(b.room.SendRate)/uint64(b.room.TickRate)))
-	t.current.Add(current)
+	counts.near.Add(uint64(len(p.near)) * max(1, v.gap*uint64(b.room.SendRate)/uint64(b.room.TickRate)))
+	counts.current.Add(current)
 }
 
 // unchanged reports whether the server is known to have had the same pose on both ticks, as when one report comes late.

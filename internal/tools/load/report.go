@@ -65,24 +65,24 @@ type Report struct {
 
 // Sample may be called at any time before Close.
 func (s *Swarm) Sample() *Sample {
-	t, stats := &s.tally, s.dialer.Stats()
+	counts, stats := &s.counters, s.dialer.Stats()
 	sample := &Sample{
-		at: s.now(), snapshots: t.snapshots.Load(), updates: t.updates.Load(), reports: t.reports.Load(),
-		payload: [2]uint64{t.payloadDown.Load(), t.payloadUp.Load()},
+		at: s.now(), snapshots: counts.snapshots.Load(), updates: counts.updates.Load(), reports: counts.reports.Load(),
+		payload: [2]uint64{counts.payloadDown.Load(), counts.payloadUp.Load()},
 		sockets: [2]uint64{stats.WebSocketBytesIn + stats.UDPBytesIn, stats.WebSocketBytesOut + stats.UDPBytesOut},
-		timely:  t.timely.Load(), seen: t.seen.Load(), current: t.current.Load(), near: t.near.Load(),
-		crowdTimely: t.crowdTimely.Load(), crowdRefreshed: t.crowdRefreshed.Load(),
+		timely:  counts.timely.Load(), seen: counts.seen.Load(), current: counts.current.Load(), near: counts.near.Load(),
+		crowdTimely: counts.crowdTimely.Load(), crowdRefreshed: counts.crowdRefreshed.Load(),
 		census: s.census(),
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	sample.ages, sample.census.Errors = t.ages, append([]Problem{}, t.problems...)
+	counts.mu.Lock()
+	defer counts.mu.Unlock()
+	sample.ages, sample.census.Errors = counts.ages, append([]Problem{}, counts.problems...)
 	return sample
 }
 
 func (s *Swarm) census() Census {
-	t := &s.tally
-	c := Census{Players: len(s.bots), Joined: int(t.joined.Load()), Failed: int(t.failed.Load()), Dropped: int(t.dropped.Load())}
+	counts := &s.counters
+	c := Census{Players: len(s.bots), Joined: int(counts.joined.Load()), Failed: int(counts.failed.Load()), Dropped: int(counts.dropped.Load())}
 	rooms, inView, inSight := map[string]bool{}, 0, 0
 	for i := range s.bots {
 		b := &s.bots[i]

@@ -53,11 +53,11 @@ type Options struct {
 
 // Swarm is a set of players. It must be closed.
 type Swarm struct {
-	options Options
-	dialer  *transport.Dialer
-	began   time.Time
-	bots    []bot
-	tally   tally
+	options  Options
+	dialer   *transport.Dialer
+	began    time.Time
+	bots     []bot
+	counters counters
 
 	ramped  chan struct{}
 	cancel  context.CancelFunc
@@ -119,8 +119,8 @@ func (s *Swarm) ramp(ctx context.Context) {
 			case err == nil:
 				s.bots[i].settle(ctx)
 			case !errors.Is(err, context.Canceled):
-				s.tally.failed.Add(1)
-				s.tally.note("join", err)
+				s.counters.failed.Add(1)
+				s.counters.note("join", err)
 			}
 		})
 	}

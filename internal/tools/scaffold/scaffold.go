@@ -31,7 +31,7 @@ type Template struct {
 	link func(checkout string) (map[string][]byte, error)
 }
 
-// Templates has them by name.
+// Templates has every template, by the name that --template takes.
 var Templates = map[string]Template{
 	"go":    {folder: "game", link: linkModule, Steps: []string{"go run . dev"}},
 	"plain": {folder: "plain", Steps: []string{"vicinity dev"}},

@@ -18,8 +18,8 @@ const (
 	maxProblems = 32
 )
 
-// tally is what all bots count. Every figure only grows.
-type tally struct {
+// counters is what all bots count. Every figure only grows.
+type counters struct {
 	joined, failed, dropped     atomic.Int64
 	snapshots, updates, reports atomic.Uint64
 	payloadDown, payloadUp      atomic.Uint64
@@ -50,35 +50,35 @@ type Problem struct {
 	Count   int    `json:"count"`
 }
 
-func (t *tally) scratch() *[]wire.Update {
-	if updates, ok := t.buffers.Get().(*[]wire.Update); ok {
+func (c *counters) scratch() *[]wire.Update {
+	if updates, ok := c.buffers.Get().(*[]wire.Update); ok {
 		return updates
 	}
 	return new([]wire.Update)
 }
 
-func (t *tally) note(stage string, err error) {
+func (c *counters) note(stage string, err error) {
 	p := Problem{Stage: stage, Code: "network", Message: err.Error()}
 	if named, ok := errors.AsType[*room.Error](err); ok {
 		p.Code, p.Message = named.Code, named.Message
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	same := func(q Problem) bool { return q.Stage == p.Stage && q.Code == p.Code }
-	if len(t.problems) >= maxProblems && !slices.ContainsFunc(t.problems, same) {
+	if len(c.problems) >= maxProblems && !slices.ContainsFunc(c.problems, same) {
 		p.Code = "other"
 	}
-	i := slices.IndexFunc(t.problems, same)
+	i := slices.IndexFunc(c.problems, same)
 	if i < 0 {
-		i, t.problems = len(t.problems), append(t.problems, p)
+		i, c.problems = len(c.problems), append(c.problems, p)
 	}
-	t.problems[i].Count++
+	c.problems[i].Count++
 }
 
-func (t *tally) noteAge(age time.Duration) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.ages[min(max(age.Milliseconds(), 0), maxAge)]++
+func (c *counters) noteAge(age time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ages[min(max(age.Milliseconds(), 0), maxAge)]++
 }
 
 // percentile is over what h has gained on an earlier copy. It is 0 if that is nothing.
