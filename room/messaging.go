@@ -96,12 +96,12 @@ func (r *Room) HidePresence(playerID string, others ...string) error {
 	return r.instruct(wire.Instruction{Kind: wire.InstructHide, Player: playerID, Others: others}, nil)
 }
 
-// Follow tells the room where some players are, as for a guild's list of members. The [OnEvent] handler named event
+// FollowPresence tells the room where some players are, as for a guild's list of members. The [OnEvent] handler named event
 // gets a [Presence] for each of them: shortly after the call, and then whenever that changes.
 //
 // A room may follow 2,000 players, and whom it follows is saved with it. After a live move or a reopening, it is told
 // afresh where each one is.
-func (r *Room) Follow(event string, playerIDs ...string) error {
+func (r *Room) FollowPresence(event string, playerIDs ...string) error {
 	added := map[string]bool{}
 	for _, id := range playerIDs {
 		if _, followed := r.following[id]; !followed {
@@ -109,7 +109,7 @@ func (r *Room) Follow(event string, playerIDs ...string) error {
 		}
 	}
 	if len(r.following)+len(added) > maxFollowed {
-		return r.fault("Follow: %w", r.refuse(wire.TooLarge, "a room may follow %d players", maxFollowed))
+		return r.fault("FollowPresence: %w", r.refuse(wire.TooLarge, "a room may follow %d players", maxFollowed))
 	}
 	if err := r.instruct(wire.Instruction{Kind: wire.InstructFollow, Event: event, Others: playerIDs}, nil); err != nil {
 		return err
@@ -123,8 +123,8 @@ func (r *Room) Follow(event string, playerIDs ...string) error {
 	return nil
 }
 
-// Unfollow undoes Follow. An event that is already on its way still comes.
-func (r *Room) Unfollow(playerIDs ...string) error {
+// UnfollowPresence undoes FollowPresence. An event that is already on its way still comes.
+func (r *Room) UnfollowPresence(playerIDs ...string) error {
 	if err := r.instruct(wire.Instruction{Kind: wire.InstructUnfollow, Others: playerIDs}, nil); err != nil {
 		return err
 	}
@@ -134,10 +134,10 @@ func (r *Room) Unfollow(playerIDs ...string) error {
 	return nil
 }
 
-// restoreFollowing takes up what a saved room followed. Follow logs and drops a player whose event no longer has a handler.
+// restoreFollowing takes up what a saved room followed. FollowPresence logs and drops a player whose event no longer has a handler.
 func (r *Room) restoreFollowing(saved map[string]string) {
 	for _, id := range slices.Sorted(maps.Keys(saved)) {
-		_ = r.Follow(saved[id], id)
+		_ = r.FollowPresence(saved[id], id)
 	}
 }
 

@@ -109,8 +109,8 @@ func (p *Player) Carried() Data {
 	return Data{p.arrival.Carried}
 }
 
-// Spawn returns the name of the spawn area that the player's join or Transfer asked for, or "".
-func (p *Player) Spawn() string { return p.arrival.Spawn }
+// SpawnName returns the name of the spawn area that the player's join or Transfer asked for, or "".
+func (p *Player) SpawnName() string { return p.arrival.Spawn }
 
 // Spectator reports whether the player has a camera instead of an entity.
 func (p *Player) Spectator() bool { return p.arrival.Spectate }

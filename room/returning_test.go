@@ -101,7 +101,7 @@ func TestClientsChooseOnlyListedSpawnsAndHooksSeeWhich(t *testing.T) {
 	var asked []string
 	point := func(x float64) room.Box { return room.Box{Min: room.Vec{X: x}, Max: room.Vec{X: x}} }
 	s := newScene(t, &rules{Admit: func(_ *state, _ *room.Room, p *room.Player) error {
-		asked = append(asked, p.Spawn())
+		asked = append(asked, p.SpawnName())
 		return nil
 	}}, func(c *room.Config) {
 		c.Spawn, c.ClientSpawns = map[string]room.Box{"door": point(1), "vault": point(9)}, []string{"door"}

@@ -177,7 +177,7 @@ func postEvent(to *live.Room, name string, event any) bool {
 	return refusal == nil
 }
 
-// roomFollower is a room that has called Follow. It lasts until the room has gone from this node.
+// roomFollower is a room that has called FollowPresence. It lasts until the room has gone from this node.
 type roomFollower struct {
 	room      *live.Room
 	interests map[string]*interest // by player

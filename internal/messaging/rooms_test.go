@@ -109,10 +109,10 @@ func TestAFollowThatIsRefusedChangesNothing(t *testing.T) {
 	}
 	g.Do("north", func(r *room.Room) {
 		for some := range slices.Chunk(members, 500) {
-			r.Follow("presence", some...)
+			r.FollowPresence("presence", some...)
 		}
-		expectCode(t, "too_large", r.Follow("presence", "bob", "cy"))
-		must(t, r.Follow("presence", "member0", "dee", "dee"))
+		expectCode(t, "too_large", r.FollowPresence("presence", "bob", "cy"))
+		must(t, r.FollowPresence("presence", "member0", "dee", "dee"))
 	})
 	told := g.eventsOf("north").Presence
 	if slices.Contains(told, room.Presence{Player: "bob"}) || !slices.Contains(told, room.Presence{Player: "dee"}) || len(faults) != 1 {

@@ -237,7 +237,7 @@ func TestMistakesOfGameCodeAreFaults(t *testing.T) {
 		r.SendTo("ada", room.Message{Name: "chat", Data: make([]byte, 70_000)})
 		r.SendTo("ada", room.Message{Name: "chat", IfUndelivered: "misspelt"})
 		r.Publish("", room.Message{Name: "chat"})
-		r.Follow("", "ada")
+		r.FollowPresence("", "ada")
 		r.ShowPresence("ada", make([]string, 501)...)
 		for n := range 65 {
 			r.Subscribe("ada", fmt.Sprint(n))
@@ -317,7 +317,7 @@ func TestPresenceIsAskedForShownAndFollowed(t *testing.T) {
 	ada := g.enter("ada", "north")
 	g.Do("north", func(r *room.Room) {
 		r.ShowPresence("ada", "bob")
-		r.Follow("presence", "bob")
+		r.FollowPresence("presence", "bob")
 	})
 	g.Step(1)
 	bob := g.enter("bob", "south")
@@ -334,7 +334,7 @@ func TestPresenceIsAskedForShownAndFollowed(t *testing.T) {
 
 	g.Do("north", func(r *room.Room) {
 		r.HidePresence("ada", "bob")
-		r.Unfollow("bob")
+		r.UnfollowPresence("bob")
 	})
 	g.enter("bob", "south")
 	var shown []room.Presence
@@ -354,8 +354,8 @@ func TestRoomGoesOnFollowingAfterItIsRestored(t *testing.T) {
 	town.Persistent, town.Start = true, []string{"north"}
 	g := newGame(t, roomtest.Options{Rooms: map[string]room.Config{"town": town}})
 	g.Do("north", func(r *room.Room) {
-		r.Follow("presence", "bob", "cy")
-		r.Unfollow("cy")
+		r.FollowPresence("presence", "bob", "cy")
+		r.UnfollowPresence("cy")
 	})
 	g.Restart()
 	g.enter("bob", "south")

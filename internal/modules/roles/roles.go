@@ -52,7 +52,7 @@ func (*state) admitToZone(r *room.Room, p *room.Player, zone string) error {
 // player can still stay where it is. The room itself sees to any other start in such a zone.
 func (s *state) admitToSpawn(r *room.Room, p *room.Player) error {
 	config := r.Config()
-	spawn, named := config.Spawn[p.Spawn()]
+	spawn, named := config.Spawn[p.SpawnName()]
 	if !named || p.Spectator() || p.Returning() {
 		return nil
 	}
