@@ -7,10 +7,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/vicinity-runtime/vicinity/internal/bounds/duration"
 	"github.com/vicinity-runtime/vicinity/internal/config"
 )
 
@@ -70,6 +73,7 @@ func run(in *invocation, args []string) int {
 		kong.Description("Hosts multiplayer rooms for browser games."),
 		kong.Writers(in.stdout, in.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		kong.Exit(func(int) { helped = true }),
 	)
 	if len(args) == 0 {
@@ -91,6 +95,20 @@ func run(in *invocation, args []string) int {
 		return exitMistake
 	}
 	return exitFailure
+}
+
+// decodeDuration reads a flag that is a length of time. Unlike kong's own error, this one says what to write instead.
+func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("duration", &text); err != nil {
+		return err
+	}
+	length, err := time.ParseDuration(text)
+	if err != nil {
+		return fmt.Errorf("is %.40q, and must be %s", text, duration.Expected(text))
+	}
+	target.SetInt(int64(length))
+	return nil
 }
 
 type fileFlag struct {

@@ -52,6 +52,9 @@ func TestMistakeExitsWith2AndOneLine(t *testing.T) {
 		"check --groups many":            `--groups: world.groups: is "many"`,
 		"token --player p1":              "signing a token needs auth.secret",
 		"token --player p1 --expires 0s": "token: --expires",
+		"token --player p1 --expires 2d": `--expires: is "2d", and must be in hours, which are the largest unit: write 48h`,
+		"token --player p1 --expires 1w": `--expires: is "1w", and must be in hours, which are the largest unit: write 168h`,
+		"load --duration 30":             `--duration: is "30", and must be a time with its unit`,
 		"token":                          "missing flags: --player",
 		"sreve":                          `unexpected argument sreve, did you mean "serve"?`,
 	} {

@@ -81,6 +81,7 @@ func TestMistakeIsRefusedWithFileLineAndCause(t *testing.T) {
 		{"auth:\n  secret: {{ secret }}", "must be text"},
 		{"auth:\n  secret: !env SECRET", ":2: auth.secret: YAML tags are not supported"},
 		{arena + "reconnect: 30", `:3: rooms.arena.reconnect: is "30", and must be a time with its unit`},
+		{arena + "expiry: 30d", `:3: rooms.arena.expiry: is "30d", and must be in hours, which are the largest unit: write 720h`},
 		{arena + "max_speed: .nan", "must be a number"},
 		{arena + "max_speed: 1,5", "must be a number"},
 		{arena + "plane: “xy”", ":3: rooms.arena.plane: has curly quotes"},

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/vicinity-runtime/vicinity/internal/bounds/duration"
 )
 
 // typography finds what a word processor or a web page left in unquoted text, where YAML would keep it as
@@ -63,7 +65,7 @@ func (d *decoder) scalar(n *yaml.Node, path []string, v reflect.Value) error {
 	case *time.Duration:
 		value, err := time.ParseDuration(word)
 		if *target = value; err != nil {
-			return d.mismatch(n, path, "a time with its unit, like 500ms, 30s or 2m")
+			return d.mismatch(n, path, duration.Expected(word))
 		}
 	case *float64:
 		value, ok := number(word)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/vicinity-runtime/vicinity/internal/bounds/duration"
 )
 
 const (
@@ -37,11 +39,7 @@ func Parse(text string) (p Profile, err error) {
 		case "jitter":
 			p.Jitter, err = parseTime(name, value, maxJitter)
 		case "loss":
-			number, marked := strings.CutSuffix(value, "%")
-			percent, bad := strconv.ParseFloat(number, 64)
-			if p.Loss = percent / 100; bad != nil || !marked || !(percent >= 0 && percent <= maxLoss) {
-				err = fmt.Errorf("loss is %.40q, and must be from 0%% to %d%%", value, maxLoss)
-			}
+			p.Loss, err = parseLoss(value)
 		default:
 			err = fmt.Errorf("%.40q is not latency, jitter or loss; write it like latency=100ms,jitter=20ms,loss=5%%", name)
 		}
@@ -54,10 +52,25 @@ func Parse(text string) (p Profile, err error) {
 
 func parseTime(name, value string, most time.Duration) (time.Duration, error) {
 	d, err := time.ParseDuration(value)
-	if err != nil || d < 0 || d > most {
+	if err != nil {
+		return 0, fmt.Errorf("%s is %.40q, and must be %s", name, value, duration.Expected(value))
+	}
+	if d < 0 || d > most {
 		return 0, fmt.Errorf("%s is %.40q, and must be from 0ms to %v", name, value, most)
 	}
 	return d, nil
+}
+
+func parseLoss(value string) (share float64, err error) {
+	number, marked := strings.CutSuffix(value, "%")
+	percent, err := strconv.ParseFloat(number, 64)
+	if err != nil || !marked {
+		return 0, fmt.Errorf("loss is %.40q, and must be a percentage with its sign, like 5%%", value)
+	}
+	if inRange := percent >= 0 && percent <= maxLoss; !inRange {
+		return 0, fmt.Errorf("loss is %.40q, and must be from 0%% to %d%%", value, maxLoss)
+	}
+	return percent / 100, nil
 }
 
 // draw decides one message's fate. A stream loses nothing: it waits for a retransmission instead.

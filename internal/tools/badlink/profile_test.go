@@ -12,10 +12,10 @@ func TestParseTakesAnyPartsAndNamesMistakes(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"100ms":       "write it like latency=",
-		"latency=100": "from 0ms to 2s",
+		"latency=100": "a time with its unit",
 		"latency=3s":  "from 0ms to 2s",
 		"jitter=-1ms": "from 0ms to 1s",
-		"loss=0.05":   "from 0% to 50%",
+		"loss=0.05":   "a percentage with its sign",
 		"loss=51%":    "from 0% to 50%",
 		"loss=NaN%":   "from 0% to 50%",
 	} {
