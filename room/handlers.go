@@ -3,6 +3,7 @@ package room
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -83,12 +84,24 @@ func register[H any](table *map[string]H, what, name string, handler H) {
 // decodeFromClient never leaves a handler a nil pointer, which any client could use to make it panic.
 func decodeFromClient[T any](payload wire.Payload, into *T) error {
 	if err := payload.Decode(into); err != nil {
-		return err
+		return withoutGoTypes(err)
 	}
 	if v := reflect.ValueOf(into).Elem(); v.Kind() == reflect.Pointer && v.IsNil() {
 		return errors.New("it needs a value")
 	}
 	return nil
+}
+
+// withoutGoTypes rewords the error for a JSON value of the wrong type, since the names of Go's types mean nothing to a client.
+func withoutGoTypes(err error) error {
+	var mismatch *json.UnmarshalTypeError
+	switch {
+	case !errors.As(err, &mismatch):
+		return err
+	case mismatch.Field == "":
+		return fmt.Errorf("the data cannot be a JSON %s", mismatch.Value)
+	}
+	return fmt.Errorf("the field %q cannot be a JSON %s", mismatch.Field, mismatch.Value)
 }
 
 // OnCommand handles what clients send, or request, under a name. The payload is

@@ -58,6 +58,7 @@ func TestMalformedOrUnknownCommandGetsAnErrorAndDisturbsNobody(t *testing.T) {
 		}
 		return 2 * n, nil
 	})
+	room.OnCommand(typ, "aim", func(*state, *room.Room, *room.Player, room.Vec) error { return nil })
 	room.OnRequest(typ, "reverse", func(_ *state, _ *room.Room, _ *room.Player, raw []byte) ([]byte, error) {
 		slices.Reverse(raw)
 		return raw, nil
@@ -70,7 +71,8 @@ func TestMalformedOrUnknownCommandGetsAnErrorAndDisturbsNobody(t *testing.T) {
 		deep = []any{deep}
 	}
 	refused(t, ada.Request("triple", 1, nil), "unknown_command", "triple")
-	refused(t, ada.Request("double", "one", nil), "bad_command", "double")
+	refused(t, ada.Request("double", "one", nil), "bad_command", "double: the data cannot be a JSON string")
+	refused(t, ada.Request("aim", map[string]any{"x": []int{1}}, nil), "bad_command", `aim: the field "x" cannot be a JSON array`)
 	refused(t, ada.Request("double", []byte{1}, nil), "bad_command", "raw bytes")
 	refused(t, ada.Request("a\nb", nil, nil), "bad_command", "printable")
 	refused(t, ada.Request("double", deep, nil), "too_deep", "json_depth")
