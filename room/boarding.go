@@ -121,9 +121,9 @@ func (p *Player) checkJump(parent *Entity, to Vec, lag float64) error {
 	distance, reach := nearest.Sub(p.body.position).Len()-lag, r.config.Objects[parent.kind].Reach
 	switch {
 	case reach > 0 && distance > reach:
-		return r.refuse(wire.NotAllowed, "objects.%s.reach of room type %s is %v, and the player is %.3g away", parent.kind, r.typeName, reach, distance)
+		return r.refuse(wire.OutOfReach, "objects.%s.reach of room type %s is %v, and the player is %.3g away", parent.kind, r.typeName, reach, distance)
 	case reach == 0 && p.secondsToWalk(nearest, lag) > 1:
-		return r.refuse(wire.NotAllowed, "objects.%s.reach of room type %s is not set, and the player is %.3g away, which is over a second at its max_speed or max_climb_speed",
+		return r.refuse(wire.OutOfReach, "objects.%s.reach of room type %s is not set, and the player is %.3g away, which is over a second at its max_speed or max_climb_speed",
 			parent.kind, r.typeName, distance)
 	case p.jumpedUntil > r.tick+uint64(r.tickRate):
 		return r.refuse(wire.NotAllowed, "the player goes from ride to ride faster than max_speed or max_climb_speed allows")

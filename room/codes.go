@@ -39,6 +39,7 @@ const (
 	CodeEntityNotFound  = wire.EntityNotFound
 	CodeMuted           = wire.Muted
 	CodeNotAllowed      = wire.NotAllowed
+	CodeOutOfReach      = wire.OutOfReach
 	CodeOverloaded      = wire.Overloaded
 	CodePlayerNotFound  = wire.PlayerNotFound
 	CodePlayerOnline    = wire.PlayerOnline

@@ -55,6 +55,9 @@ export const WORDS = {
   already_joined: "You are in that room already.",
 
   not_allowed: "That is not allowed here.",
+  out_of_reach: "That is too far away.",
+  taken: "Someone else has that.",
+  entity_not_found: "That is no longer there.",
   player_not_found: "That player is not here.",
   recipient_busy: "That did not reach everyone whom it was for.",
   too_large: TOO_LONG,

@@ -22,6 +22,7 @@ const (
 	Moved            = "moved"
 	Muted            = "muted"
 	NotAllowed       = "not_allowed"
+	OutOfReach       = "out_of_reach"
 	Overloaded       = "overloaded"
 	PlayerNotFound   = "player_not_found"
 	PlayerOnline     = "player_online"

@@ -8,6 +8,8 @@ const words = (...error) => explain(new VicinityError(...error), WORDS);
 test("the server's messages give way to words for players, and a game's own stay", () => {
   assert.equal(words("resume_failed", "no seat is held for that secret"), "The connection to the game was lost.");
   assert.equal(words("resume_failed", "no seat is held for that secret", "chat"), WORDS.labelUnconfirmed);
+  assert.equal(words("out_of_reach", "objects.ball.reach of room type hall is 3"), "That is too far away.");
+  assert.equal(words("taken", "another player has entity 7"), "Someone else has that.");
   assert.equal(words("not_it", "You are not It. Run!", "grab"), "You are not It. Run!");
   assert.equal(words("refused", "The door is shut."), "The door is shut.");
   assert.equal(words("constructor", "Build it first."), "Build it first.");

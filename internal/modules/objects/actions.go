@@ -75,7 +75,7 @@ func (q *request) checkWho(key string, who room.Who) error {
 func (q *request) checkReach(to room.Vec) error {
 	from, reach := q.player.SentFrom(), q.rules.Reach
 	if distance := to.Sub(from).Len(); reach > 0 && distance > reach {
-		return q.refuse("reach", "is %v, and the player is %.3g away", reach, distance)
+		return room.Errorf(room.CodeOutOfReach, "objects.%s.reach of room type %s is %v, and the player is %.3g away", q.Kind, q.room.Type(), reach, distance)
 	}
 	if m := q.room.Map(); m != nil && reach > 0 && !m.InSight(from, to) {
 		return q.refuse("reach", "does not go through walls")

@@ -26,7 +26,7 @@ rooms:
 `)
 	ada := g.Join("ada", "yard")
 	for _, kind := range []string{"bench", "rug", "swing"} {
-		g.isRefused(ada, ada.Ride(g.id(kind)), room.CodeNotAllowed, "objects."+kind+".reach")
+		g.isRefused(ada, ada.Ride(g.id(kind)), room.CodeOutOfReach, "objects."+kind+".reach")
 	}
 	g.near("the player", g.avatar(ada).Position(), room.Vec{}, 0)
 	g.does(ada, ada.Ride(g.id("stool")))
@@ -46,7 +46,7 @@ rooms:
       rug: {at: [0, 0], deck: {min: [-1, -1], max: [1, 1]}}
 `, rules)
 	ada := g.Join("ada", "yard")
-	g.isRefused(ada, ada.Ride(g.id("bench")), room.CodeNotAllowed, "objects.bench.reach")
+	g.isRefused(ada, ada.Ride(g.id("bench")), room.CodeOutOfReach, "objects.bench.reach")
 	g.does(ada, ada.Ride(g.id("rug")))
 }
 

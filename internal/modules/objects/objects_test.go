@@ -193,7 +193,7 @@ func TestRefusalsNameTheRuleAndChangeNothing(t *testing.T) {
 	const no = room.CodeNotAllowed
 	g.isRefused(ada, ada.Take(g.id("crown")), no, "objects.crown.take of room type yard allows {role:king}")
 	g.isRefused(ada, ada.Take(g.id("flower")), no, "objects.flower.take of room type yard allows nobody")
-	g.isRefused(ada, ada.Take(g.id("statue")), no, "objects.statue.reach")
+	g.isRefused(ada, ada.Take(g.id("statue")), room.CodeOutOfReach, "objects.statue.reach")
 	g.isRefused(ada, ada.Take(bob.Self().ID), no, `no kind "player"`)
 	g.isRefused(ada, ada.Take(9999), room.CodeEntityNotFound, "9999")
 	g.isRefused(bob, bob.Take(g.id("cart")), no, "cycle")
@@ -204,7 +204,7 @@ func TestRefusalsNameTheRuleAndChangeNothing(t *testing.T) {
 	g.isRefused(ada, ada.SetEntityProps(g.id("ball"), map[string]any{"color": strings.Repeat("x", 2000)}), room.CodeTooLarge, "client_props_size")
 	g.isRefused(ada, ada.SpawnEntity("ball", room.Vec{}, nil), no, "objects.ball.spawn")
 	g.isRefused(ada, ada.SpawnEntity("dragon", room.Vec{}, nil), no, `no kind "dragon"`)
-	g.isRefused(ada, ada.SpawnEntity("flower", room.Vec{X: 9}, nil), no, "objects.flower.reach")
+	g.isRefused(ada, ada.SpawnEntity("flower", room.Vec{X: 9}, nil), room.CodeOutOfReach, "objects.flower.reach")
 	g.isRefused(ada, ada.SpawnEntity("flower", room.Vec{X: 90}, nil), no, "bounds")
 	g.isRefused(ada, ada.SpawnEntity("flower", room.Vec{Y: 1e300}, nil), no, "precision")
 	g.isRefused(ada, ada.SpawnEntity("flower", room.Vec{}, nil), no, "objects.flower.per_player")
@@ -213,7 +213,7 @@ func TestRefusalsNameTheRuleAndChangeNothing(t *testing.T) {
 	g.isRefused(ada, ada.Ride(g.id("ball")), no, "objects.ball.deck")
 	g.isRefused(ada, ada.Ride(g.id("throne")), no, "objects.throne.ride")
 	g.isRefused(ada, ada.Ride(g.id("cart")), room.CodeTaken, "objects.cart.seats")
-	g.isRefused(ada, ada.Ride(g.id("ferry")), no, "objects.ferry.reach")
+	g.isRefused(ada, ada.Ride(g.id("ferry")), room.CodeOutOfReach, "objects.ferry.reach")
 	if after := describe(); after != before {
 		t.Fatalf("the room was\n%s\nand is\n%s", before, after)
 	}
