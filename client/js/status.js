@@ -201,6 +201,9 @@ export class Status {
         onclick: () => this.#announcement.show(),
       });
     });
+    room.onMessage("@doors.refused", (refusal, from) => {
+      if (!from.id) this.fail(new VicinityError(refusal.code, refusal.message));
+    });
     room.on("error", (error) => {
       // The connection's line already shows a lost seat, and the player can do nothing about skipped messages.
       if (error.code === "messages_skipped" || (error.code === "resume_failed" && !error.command)) return;
