@@ -132,7 +132,7 @@ rooms:
     # -- Roles (docs/roles.md) --
 
     # admit: signed_in                        # who may join. Unset: anyone
-    # moderators: {role: mod}                 # who may kick, mute and ban within this room type. Unset: nobody
+    # moderators: {role: mod}                 # who may kick, mute and ban within this room type. See also the top-level key
     # room_props: {slide: {role: presenter}}  # who may set each of the room's props. Only Go code may set those not listed
     # messages: {screen: {role: presenter}}   # who may send a message or command of each name. Anyone may send those not listed
     # claim_props: [role]                     # claims to copy from a player's token into its props. No client can set these
@@ -217,6 +217,10 @@ store:
   nats_cert: ""       # this server's own certificate, if NATS asks for one
   nats_key: ""        # the key of that certificate
   replicas: 0         # how many copies a NATS cluster keeps. It applies only when the store is first created. 0 is three
+
+# Who may kick, mute and ban in every room type (docs/roles.md). Their mutes and bans hold in the whole world, whispers and channels included.
+# The value is anyone, signed_in, nobody or claims, as above. Unset: only a room type's own moderators may, within that type
+# moderators: {role: mod}
 
 # Who may send a message to a player in any room, with client.sendTo (docs/world.md).
 # The value is anyone, signed_in, nobody or claims, as above. Unset: only Go code may

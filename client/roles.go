@@ -7,7 +7,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// ModeratorAction is something that the moderators of a room type may do.
+// ModeratorAction is something that moderators may do.
 type ModeratorAction string
 
 // The actions. Unban undoes a kick too.
@@ -40,7 +40,7 @@ func (c *Client) SetRoomProps(ctx context.Context, props map[string]any) error {
 }
 
 // Moderate kicks, bans or mutes a player, or undoes that. The action holds for every room of the present room's type.
-// This player must be among that type's moderators.
+// This player must be among that type's moderators, or the world's. Except for a kick, the action of one of the world's holds everywhere.
 func (c *Client) Moderate(ctx context.Context, m Moderation) error {
 	return awaitError(ctx, func(done func(error)) { c.driver.Moderate(m, done) })
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { enter, player } from "./field.js";
 import { browserTest, openPage, ROOT, serve, signToken, until } from "./harness/index.js";
+import { failsWith, statusShows } from "./status.js";
 
 const env = { VICINITY_AUTH_SECRET: "a secret for tests, of over thirty-two bytes" };
 const HOUR = 3_600_000;
@@ -115,4 +116,31 @@ browserTest("an event runs from YAML alone: slides, time, roles, blocks and mode
   for (const deadline = Date.now() + 30_000; !/moderators\.kick/.test(server.log()); await pause(25)) {
     assert.ok(Date.now() < deadline, `the kick is not in the log: ${server.log()}`);
   }
+});
+
+browserTest("the status bar says why a door has refused a kicked player", async (t) => {
+  const maps = join(ROOT, "internal/modules/doors/testdata");
+  const rooms = {
+    field: { client_props: ["color"] },
+    street: { map: { file: join(maps, "street.tmx") }, plane: "xy", client_teleport: true },
+    inn: { map: { file: join(maps, "inn.tmj"), walls: ["stone"] }, start: ["the-inn"] },
+  };
+  const config = { static: join(ROOT, "e2e/testdata/player"), moderators: { role: "mod" }, rooms };
+  const server = await serve(t, { config, env });
+  const pam = await player(t, server, "Pam", {
+    token: signToken(env.VICINITY_AUTH_SECRET, "--player=pam", "--claim=role=mod"),
+  });
+  const gus = await player(t, server, "Gus");
+  for (const page of [pam, gus]) await page.evaluate(() => client.join("inn", { id: "the-inn" }));
+  await pam.evaluate((id) => client.room.kick({ id }, { seconds: 600, reason: "Please stop" }), gus.id);
+  await until(gus, () => !client.room);
+
+  await gus.evaluate(async () => {
+    const { Status } = await import("/sdk/status.js");
+    await client.join("street");
+    await new Status().watch(client);
+  });
+  const stepIntoDoor = () => gus.evaluate(() => client.room.teleport({ x: 136, y: 8 }));
+  await failsWith(gus, "You are banned. Until ", stepIntoDoor);
+  await statusShows(gus, "failure", "(Please stop)");
 });

@@ -16,7 +16,7 @@ type Ban struct {
 	// Address keeps out every guest at an IPv4 address, or in the /64 of an IPv6 one. A mute has none.
 	Address string `json:"address,omitempty"`
 	// ByAddress fills in Address with the player's own. If the player is offline, it takes the address of the ban that
-	// this one replaces. A loopback address is never filled in.
+	// this one replaces or, for a ban from the whole world, of any ban on the player. A loopback address is never filled in.
 	ByAddress bool `json:"-"`
 	// SparePresent, with a RoomType, lets the other guests at the address stay in the rooms that they are in.
 	SparePresent bool `json:"sparePresent,omitempty"`

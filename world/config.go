@@ -14,6 +14,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/bounds"
 	"github.com/vicinity-runtime/vicinity/internal/messaging"
 	"github.com/vicinity-runtime/vicinity/internal/store/document"
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 )
@@ -65,6 +66,12 @@ type Options struct {
 	// Store and Cluster are only for the runtime: the server sets them. Persistent room types need a Store, and so does a Cluster.
 	Store   document.KV
 	Cluster membership
+	// moderators is the top-level key of that name in the config file.
+	moderators room.Who
+}
+
+func init() {
+	unexported.SetModerators = func(o *Options, who room.Who) { o.moderators = who }
 }
 
 // DefaultOptions returns a world with no room types and no log.
@@ -103,6 +110,9 @@ func (o Options) Validate() error {
 	}
 	if expiry := o.Config.GuestExpiry; expiry != 0 && expiry < time.Minute {
 		return problem([]string{"world", "guest_expiry"}, "is %v, and must be 0 or at least 1m", expiry)
+	}
+	if o.moderators.String() == room.HostOnly().String() {
+		return problem([]string{"moderators"}, "cannot be host, since only a room has one")
 	}
 	started := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(o.Rooms)) {

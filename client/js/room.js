@@ -301,7 +301,7 @@ export class Room {
 
   /**
    * Removes a player from this room, and keeps the player out of all rooms of this type for `seconds`. The default is
-   * a minute. Only the room type's `moderators` may call it.
+   * a minute. Only `moderators` may call it.
    * @param {T.PlayerOrId} player
    * @param {T.BanOptions} [options]
    */
@@ -311,7 +311,7 @@ export class Room {
 
   /**
    * Keeps a player out of all rooms of this type, for `seconds` or else until `unban`. The player need not be here.
-   * Only the room type's `moderators` may call it.
+   * Only `moderators` may call it. A ban by one of the world's moderators holds in the whole world.
    * @param {T.PlayerOrId} player
    * @param {T.BanOptions} [options]
    */
@@ -320,7 +320,7 @@ export class Room {
   }
 
   /**
-   * Undoes a ban or a kick. Only the room type's `moderators` may call it.
+   * Undoes a ban or a kick. Only `moderators` may call it.
    * @param {T.PlayerOrId} player
    */
   unban(player) {
@@ -329,7 +329,7 @@ export class Room {
 
   /**
    * Silences a player's messages and voice in all rooms of this type, for `seconds` or else until `unmute`.
-   * Only the room type's `moderators` may call it.
+   * Only `moderators` may call it. A mute by one of the world's moderators holds in every room, whisper and channel.
    * @param {T.PlayerOrId} player
    * @param {Omit<T.BanOptions, "byAddress">} [options]
    */
@@ -338,7 +338,7 @@ export class Room {
   }
 
   /**
-   * Undoes `mute`. Only the room type's `moderators` may call it.
+   * Undoes `mute`. Only `moderators` may call it.
    * @param {T.PlayerOrId} player
    */
   unmute(player) {

@@ -190,14 +190,14 @@ func (l *List) add(b room.Ban) (*change, error) {
 	return c, nil
 }
 
-// addressInForce returns the address of the ban that a new one replaces. A player who has been kicked may be offline by the time of its ban.
+// addressInForce returns the address of the ban that a new one replaces or, if that is for the whole world, of any ban on the player.
+// A player who has been kicked may be offline by the time of its ban.
 func (l *List) addressInForce(k key) string {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
-	if old := l.known.byKey[k]; old != nil && !hasEnded(old, l.rt.Now()) {
-		return old.Address
+	old := l.find(k.player, "", func(b *room.Ban) bool { return b.Address != "" && (k.roomType == "" || b.RoomType == k.roomType) })
+	if old == nil {
+		return ""
 	}
-	return ""
+	return old.Address
 }
 
 // Lift is Add for the end of a ban.

@@ -19,6 +19,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/guard/origin"
 	"github.com/vicinity-runtime/vicinity/internal/mapfiles"
 	"github.com/vicinity-runtime/vicinity/internal/rtc"
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/internal/voice"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/world"
@@ -41,6 +42,7 @@ type Config struct {
 	TrustedProxies []string                      `yaml:"trusted_proxies"`
 	Log            Log                           `yaml:"log"`
 	Limits         Limits                        `yaml:"limits"`
+	Moderators     room.Who                      `yaml:"moderators"`
 	Whispers       room.Who                      `yaml:"whispers"`
 	Channels       map[string]room.ChannelConfig `yaml:"channels"`
 	Rooms          map[string]room.Config        `yaml:"rooms"`
@@ -117,6 +119,7 @@ func (c *Config) WorldOptions() world.Options {
 		o.Maps = mapfiles.Disk(filepath.Dir(c.File))
 	}
 	o.Whispers, o.Channels = c.Whispers, c.Channels
+	unexported.SetModerators.(func(*world.Options, room.Who))(&o, c.Moderators)
 	return o
 }
 

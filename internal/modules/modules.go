@@ -11,19 +11,20 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-// builtIn is in the order in which the hooks run. Each returns nothing for a room type that does not use it.
-var builtIn = []func(roomType string, rooms map[string]room.Config) ([]room.Rules, error){
-	roles.Modules,
-	moderation.Modules,
-	savedprops.Modules,
-	doors.Modules,
-	objects.Modules,
-	stage.Modules,
-}
-
-// For returns the built-in modules of a room type. rooms holds every room type, with its map loaded.
-// An error is a *room.ConfigError, keyed from the top of the config file.
-func For(roomType string, rooms map[string]room.Config) ([]room.Rules, error) {
+// For returns the built-in modules of a room type. rooms holds every room type, with its map loaded, and worldModerators is
+// the top-level key moderators. An error is a *room.ConfigError, keyed from the top of the config file.
+func For(roomType string, rooms map[string]room.Config, worldModerators room.Who) ([]room.Rules, error) {
+	// These are in the order in which the hooks run. Each returns nothing for a room type that does not use it.
+	builtIn := []func(roomType string, rooms map[string]room.Config) ([]room.Rules, error){
+		roles.Modules,
+		func(roomType string, rooms map[string]room.Config) ([]room.Rules, error) {
+			return moderation.Modules(roomType, rooms, worldModerators)
+		},
+		savedprops.Modules,
+		doors.Modules,
+		objects.Modules,
+		stage.Modules,
+	}
 	var all []room.Rules
 	for _, modulesOf := range builtIn {
 		modules, err := modulesOf(roomType, rooms)

@@ -13,7 +13,7 @@ import (
 
 // rests reports whether an empty room skips its steps. It sets a timer behind the room's back, which only a step can ring.
 func rests(t *testing.T, rules *room.Type[struct{}], rooms map[string]room.Config) bool {
-	builtIn, err := modules.For(rules.Name, rooms)
+	builtIn, err := modules.For(rules.Name, rooms, room.Who{})
 	if err != nil || len(builtIn) == 0 {
 		t.Fatalf("the room type has %d built-in modules: %v", len(builtIn), err)
 	}

@@ -17,7 +17,7 @@ func yardSpec(t *testing.T) room.Spec {
 		"flower": {Spawn: room.Anyone()},
 		"lift":   {Path: []room.Vec{{}, {Y: 10}}, Speed: 1},
 	}
-	builtIn, err := modules.For("yard", map[string]room.Config{"yard": config})
+	builtIn, err := modules.For("yard", map[string]room.Config{"yard": config}, room.Who{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -41,7 +41,7 @@ func TestAStoredKickAndStoredPropsStillOpen(t *testing.T) {
 	}
 	data, err := os.ReadFile("testdata/roles-format-2.json")
 	must(err)
-	builtIn, err := modules.For("party", map[string]room.Config{"party": partyConfig()})
+	builtIn, err := modules.For("party", map[string]room.Config{"party": partyConfig()}, room.Who{})
 	must(err)
 	driver, err := room.Restore(room.Spec{
 		ID: "party", Rules: &room.Type[struct{}]{Name: "party"}, Modules: builtIn,

@@ -1,4 +1,4 @@
-// Package moderation is the built-in module through which a room type's moderators kick, mute and ban.
+// Package moderation is the built-in module through which the moderators of a room type, or of the whole world, kick, mute and ban.
 package moderation
 
 import (
@@ -30,28 +30,39 @@ type state struct {
 
 type action func(s *state, r *room.Room, moderator *room.Player, q wire.Moderation) error
 
-// Modules returns the module for a room type, or none if it has no moderators.
-func Modules(roomType string, rooms map[string]room.Config) ([]room.Rules, error) {
+// actions has what one kind of moderator does, by the name of the action.
+type actions map[string]action
+
+var roomTypeActions = actions{
+	wire.ActionKick: (*state).kick, wire.ActionBan: (*state).ban, wire.ActionUnban: (*state).unban,
+	wire.ActionMute: (*state).mute, wire.ActionUnmute: (*state).unmute,
+}
+
+// Anyone can become a host by opening a room, so a host's power must end at that room.
+var hostActions = actions{
+	wire.ActionKick: (*state).kickFromRoom, wire.ActionBan: refuseForHost, wire.ActionUnban: (*state).letBackIntoRoom,
+	wire.ActionMute: refuseForHost, wire.ActionUnmute: refuseForHost,
+}
+
+// Modules returns the module for a room type, or none if neither it nor the world has moderators.
+func Modules(roomType string, rooms map[string]room.Config, worldModerators room.Who) ([]room.Rules, error) {
 	moderators := rooms[roomType].Moderators
-	if moderators.IsZero() {
+	if moderators.IsZero() && worldModerators.IsZero() {
 		return nil, nil
 	}
-	actions := map[string]action{
-		wire.ActionKick: (*state).kick, wire.ActionBan: (*state).ban, wire.ActionUnban: (*state).unban,
-		wire.ActionMute: (*state).mute, wire.ActionUnmute: (*state).unmute,
-	}
+	inRoomType, inWorld := roomTypeActions, worldActions(rooms)
 	if moderators.String() == room.HostOnly().String() {
-		// Anyone can become a host by opening a room, so a host's power must end at that room.
-		actions = map[string]action{
-			wire.ActionKick: (*state).kickFromRoom, wire.ActionBan: refuseForHost, wire.ActionUnban: (*state).letBackIntoRoom,
-			wire.ActionMute: refuseForHost, wire.ActionUnmute: refuseForHost,
-		}
+		inRoomType = hostActions
 	}
 	t := &room.Type[state]{Name: "@moderation", Admit: (*state).admit}
-	for name, act := range actions {
+	for name := range inRoomType {
 		room.OnCommand(t, name, func(s *state, r *room.Room, moderator *room.Player, q wire.Moderation) error {
-			if err := check(r, moderator, name, q); err != nil {
+			if err := check(r, worldModerators, moderator, name, q); err != nil {
 				return err
+			}
+			act := inRoomType[name]
+			if worldModerators.Allows(moderator) {
+				act = inWorld[name]
 			}
 			if err := act(s, r, moderator, q); err != nil {
 				return err
@@ -64,11 +75,14 @@ func Modules(roomType string, rooms map[string]room.Config) ([]room.Rules, error
 	return []room.Rules{t}, nil
 }
 
-func check(r *room.Room, moderator *room.Player, name string, q wire.Moderation) error {
+func check(r *room.Room, worldModerators room.Who, moderator *room.Player, name string, q wire.Moderation) error {
 	moderators, target := r.Config().Moderators, r.Player(q.Player)
-	lifts := name == wire.ActionUnban || name == wire.ActionUnmute
+	byWorldModerator := worldModerators.Allows(moderator)
+	hitsPlayerHere := target != nil && name != wire.ActionUnban && name != wire.ActionUnmute
 	switch {
-	case !moderators.Allows(moderator):
+	case !byWorldModerator && moderators.IsZero():
+		return room.Errorf(room.CodeNotAllowed, "moderators of the world is %v, which does not allow this player", worldModerators)
+	case !byWorldModerator && !moderators.Allows(moderator):
 		return room.Errorf(room.CodeNotAllowed, "moderators of room type %s is %v, which does not allow this player", r.Type(), moderators)
 	case !wire.ValidName(q.Player, wire.MaxPlayerID):
 		return room.Errorf(room.CodeBadCommand, "a player id must be 1 to %d printable characters", wire.MaxPlayerID)
@@ -78,7 +92,9 @@ func check(r *room.Room, moderator *room.Player, name string, q wire.Moderation)
 		return room.Errorf(room.CodeBadCommand, "a reason must be at most %d printable characters, on one line", maxReason)
 	case target == moderator:
 		return room.Errorf(room.CodeNotAllowed, "moderators cannot moderate themselves")
-	case target != nil && moderators.Allows(target) && !lifts:
+	case hitsPlayerHere && worldModerators.Allows(target):
+		return room.Errorf(room.CodeNotAllowed, "player %.80q is one of the moderators of the world", q.Player)
+	case hitsPlayerHere && moderators.Allows(target) && !byWorldModerator:
 		return room.Errorf(room.CodeNotAllowed, "player %.80q is one of the moderators of room type %s too", q.Player, r.Type())
 	case target == nil && name == wire.ActionKick:
 		return room.Errorf(room.CodePlayerNotFound, "player %.80q is not in the room", q.Player)
