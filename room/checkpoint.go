@@ -118,15 +118,32 @@ func (s *saved) keepLasting() {
 // then closes can be saved like any other.
 func Reopen(spec Spec, data []byte) (*Driver, error) { return plumbing{}.Parse(data, false)(spec) }
 
-// checkPersistent finds at the start what would otherwise fail at the first checkpoint.
-func (r *Room) checkPersistent() error {
+// CheckSavable finds what JSON would lose of a type's state, modules and records, without opening a room.
+func (plumbing) CheckSavable(roomType Rules) error {
+	all, modules, err := combine(roomType, nil)
+	if err != nil {
+		return err
+	}
+	r := &Room{typeName: roomType.TypeName(), rules: all, state: all.newState()}
+	for _, m := range modules {
+		r.modules = append(r.modules, module{m, m.newState()})
+	}
+	return r.checkStateAndRecords()
+}
+
+func (r *Room) checkStateAndRecords() error {
 	err := r.checkState()
 	for _, record := range r.rules.records {
 		if cause := record.check(); cause != nil {
 			err = fmt.Errorf("the Record of room type %s cannot be saved: %w", r.typeName, cause)
 		}
 	}
-	switch {
+	return err
+}
+
+// checkPersistent finds at the start what would otherwise fail at the first checkpoint.
+func (r *Room) checkPersistent() error {
+	switch err := r.checkStateAndRecords(); {
 	case r.config.Persistent && err != nil:
 		return r.fault("%w", err)
 	case !r.config.Persistent && len(r.rules.records) > 0:

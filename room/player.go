@@ -129,7 +129,8 @@ func (p *Player) Connected() bool { return p.status == seated && p.expires == 0 
 // LastInput returns the number of the last pose or input applied.
 func (p *Player) LastInput() uint64 { return p.input }
 
-// Zone returns the name of the zone that the player is in, or "".
+// Zone returns the name of the zone that the player is in, or "". It is brought up to date at the end of each tick, so
+// it does not yet show a move or a Teleport of this tick. In a command's handler, use [Room.InZone] with [Player.SentFrom].
 func (p *Player) Zone() string { return p.zone }
 
 // Blocks reports whether the player's client has blocked another player. Relayed messages and voice are filtered
@@ -174,6 +175,14 @@ type Destination struct {
 	Position *Vec
 	// Data becomes Player.Carried there.
 	Data any
+
+	existing bool
+}
+
+// WithoutCreating returns a destination that fails with "room_not_found" where it would have created a room.
+func (plumbing) WithoutCreating(to Destination) Destination {
+	to.existing = true
+	return to
 }
 
 // Transfer moves the player to another room over the same connection. A seat is reserved there, the player leaves here
@@ -209,6 +218,8 @@ func (p *Player) applicantFor(to Destination) (Applicant, error) {
 	join := wire.Join{RoomType: to.Type, ID: to.ID, Private: to.Private, Spawn: to.Spawn, Spectate: p.Spectator()}
 	if to.New {
 		join.Create = wire.CreateAlways
+	} else if to.existing {
+		join.Create = wire.CreateNever
 	}
 	props := map[string]json.RawMessage{}
 	for _, key := range r.config.ClientProps {

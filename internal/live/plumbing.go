@@ -9,6 +9,8 @@ import (
 // Plumbing is what package room offers to the server and not to games. Add to it, and not to room.Driver. Each method is described there.
 var Plumbing = unexported.Room.(interface {
 	CheckType(room.Rules) (usesRecords bool, err error)
+	CheckSavable(room.Rules) error
+	WithoutCreating(room.Destination) room.Destination
 	NewClientMessage(from room.Identity, request wire.FeedRequest) room.ClientMessage
 	UnroundedMetadata(*room.Info) *wire.Object
 

@@ -147,6 +147,58 @@ func TestAPlayerIsToldOnceWhyADoorHasNotOpened(t *testing.T) {
 	expect(t, p, "inn", room.Vec{X: 1.5, Z: 1.5}, "")
 }
 
+// withInnDoor returns the maps, with another property in place of the room that the inn's door names, and the config
+// with on_demand off.
+func withInnDoor(t *testing.T, property string) (fstest.MapFS, world.Options) {
+	options, err := config.World(configFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range options.Rooms {
+		c.OnDemand, c.Start = false, []string{"the-" + name}
+		options.Rooms[name] = c
+	}
+	files := editedMaps(t, `name="room" value="the-inn"`, property)
+	options.Maps = files
+	return files, options
+}
+
+func TestADoorCreatesNoRoomOfATypeThatIsNotOnDemand(t *testing.T) {
+	for _, property := range []string{`name="to" value="inn"`, `name="to" value="inn"/><property name="room" value="@cellar"`} {
+		files, options := withInnDoor(t, property)
+		game := roomtest.New(t, roomtest.Options{Rooms: options.Rooms, Maps: files})
+		game.Join("bob", "inn") // This fills the only inn.
+		p := game.Join("ann", "street")
+		walk(t, game, p, 136, 8)
+		var refusal struct{ Code string }
+		messages := p.Messages("@doors.refused")
+		if len(messages) != 1 || messages[0].Decode(&refusal) != nil || refusal.Code != "room_not_found" {
+			t.Fatalf("with %s, the player is in %q, and got %+v", property, p.Room().ID, refusal)
+		}
+	}
+}
+
+func TestADoorToAMisspeltStartRoomIsAMistake(t *testing.T) {
+	_, options := withInnDoor(t, `name="room" value="the-in"`)
+	_, err := world.New(options)
+	if err == nil || !strings.Contains(err.Error(), `"the-in"`) || !strings.Contains(err.Error(), "under start are: the-inn, the-street") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+// editedMaps returns both maps, with the first occurrence of some text replaced in each.
+func editedMaps(t *testing.T, old, edited string) fstest.MapFS {
+	files := fstest.MapFS{}
+	for _, name := range []string{"street.tmx", "inn.tmj"} {
+		data, err := os.ReadFile("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files[name] = &fstest.MapFile{Data: []byte(strings.Replace(string(data), old, edited, 1))}
+	}
+	return files
+}
+
 func TestAClientCannotJoinAtADoorsSpawnThatItsConfigKeepsBack(t *testing.T) {
 	game := roomtest.New(t, roomtest.Options{ConfigFile: configFile})
 	err := game.Connect(roomtest.PlayerOptions{ID: "ann"}).Join("street", client.JoinOptions{Spawn: "porch"})
@@ -170,19 +222,11 @@ func TestAWorldDoesNotStartOnAMapWithAMistake(t *testing.T) {
 		{`id="1" type="spawn"`, `id="1" name="gate" type="spawn"`, `client_spawns: "default" is not a name under spawn`},
 		{`="orthogonal"`, `="isometric"`, `isometric`},
 	} {
-		files := fstest.MapFS{}
-		for _, name := range []string{"street.tmx", "inn.tmj"} {
-			data, err := os.ReadFile("testdata/" + name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			files[name] = &fstest.MapFile{Data: []byte(strings.Replace(string(data), c.old, c.edited, 1))}
-		}
 		options, err := config.World(configFile)
 		if err != nil {
 			t.Fatal(err)
 		}
-		options.Maps = files
+		options.Maps = editedMaps(t, c.old, c.edited)
 		_, err = world.New(options)
 		if err == nil || !strings.HasPrefix(err.Error(), "rooms.street.") || !strings.Contains(err.Error(), c.problem) {
 			t.Errorf("with %s: got %v, want %s", c.edited, err, c.problem)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/tilemap"
@@ -74,7 +75,7 @@ func destination(object tilemap.Object, from string, rooms map[string]room.Confi
 		return to, errors.New(`leads nowhere: give it the property "to" (a room type), "room" (an id) or "spawn", or else another class`)
 	}
 
-	startedAs := typeThatStarts(to.ID, rooms)
+	startedAs := startRooms(rooms)[to.ID]
 	to.Type = cmp.Or(to.Type, startedAs, from)
 	config, known := rooms[to.Type]
 	_, knownSpawn := config.Spawn[to.Spawn]
@@ -85,22 +86,30 @@ func destination(object tilemap.Object, from string, rooms map[string]room.Confi
 		return to, fmt.Errorf("leads to the room %q of type %s, but that room is of type %s", to.ID, to.Type, startedAs)
 	case to.ID != "" && !wire.ValidName(to.ID, wire.MaxKey):
 		return to, fmt.Errorf("leads to the room %.80q, which must be 1 to %d printable characters", to.ID, wire.MaxKey)
+	case to.ID != "" && startedAs == "" && !config.OnDemand && !strings.HasPrefix(to.ID, "@"):
+		// An id that starts with @ is of a room that Go code creates, which the config cannot know of.
+		return to, fmt.Errorf("leads to the room %q, which room type %s cannot create, since it sets on_demand to false; "+
+			"the rooms under start are: %s", to.ID, to.Type, names(startRooms(rooms)))
 	case to.Spawn != "" && !knownSpawn:
 		return to, fmt.Errorf("leads to the spawn %.80q, and room type %s has only: %s", to.Spawn, to.Type, names(config.Spawn))
 	case to.Type == from && to.ID == "" && to.Spawn == "":
 		return to, errors.New(`leads to its own room type, so it needs a "room" or a "spawn"`)
 	}
+	if !config.OnDemand {
+		to = live.Plumbing.WithoutCreating(to)
+	}
 	return to, nil
 }
 
-// typeThatStarts returns the room type that lists an id under start, or "".
-func typeThatStarts(id string, rooms map[string]room.Config) string {
+// startRooms returns the room type of each id that is listed under start.
+func startRooms(rooms map[string]room.Config) map[string]string {
+	types := map[string]string{}
 	for name, config := range rooms {
-		if slices.Contains(config.Start, id) {
-			return name
+		for _, id := range config.Start {
+			types[id] = name
 		}
 	}
-	return ""
+	return types
 }
 
 func names[T any](named map[string]T) string {
