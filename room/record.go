@@ -81,7 +81,10 @@ func decodeVersioned(data json.RawMessage, from, to int, migrate migration, into
 			return fmt.Errorf("migrate it from version %d: %w", from, err)
 		}
 	}
-	return json.Unmarshal(data, into)
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("it does not fit the Go type (%w); change the type back, or raise Version and write a Migrate", err)
+	}
+	return nil
 }
 
 // noteRecordVersions says in which versions a player's record will be stored when the player leaves this room.

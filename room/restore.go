@@ -123,6 +123,9 @@ func (r *Room) restore(s *saved) error {
 	if s.Type != r.typeName {
 		return fmt.Errorf("it is of room type %s, not %s", s.Type, r.typeName)
 	}
+	if err := r.checkNeedsNoRules(s); err != nil {
+		return err
+	}
 	r.tick, r.emptySince, r.lastEntity, r.timers.last = s.Tick, s.EmptySince, s.LastEntity, s.LastTimer
 	r.timeShift = s.Now - r.Now()
 	r.permanent, r.private, r.locked = s.Permanent, s.Private, s.Locked

@@ -116,6 +116,9 @@ func (c *restoreCommand) Run(in *invocation) error {
 	log, queue := newLog(settings.Log, in.stderr)
 	defer queue.close()
 	s, err := store.Open(in.ctx, settings.Store, log)
+	if store.IsInUse(err) {
+		return fmt.Errorf("a server is using %s, so nothing was restored; stop the server, and restore into an empty folder", settings.Store.Dir)
+	}
 	if err != nil {
 		return err
 	}

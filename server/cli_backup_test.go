@@ -7,6 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rs/zerolog"
+
+	"github.com/vicinity-runtime/vicinity/internal/config"
+	"github.com/vicinity-runtime/vicinity/internal/store"
 )
 
 func TestDamageIsNamedAndReplacesNoBackup(t *testing.T) {
@@ -90,5 +95,16 @@ func TestWorldThatHasSavedNothingReplacesNoBackupAndCanBeRestoredInto(t *testing
 	succeed(t, err)
 	if !bytes.Equal(again, good) {
 		t.Fatal("the store differs from what was restored")
+	}
+}
+
+func TestRestoreSaysToStopTheServerThatHasTheFolder(t *testing.T) {
+	dir := t.TempDir()
+	inUse, err := store.Open(t.Context(), config.Store{Dir: dir}, zerolog.Nop())
+	succeed(t, err)
+	defer inUse.Close()
+	exit, _, errs := command(t, Game{}, []string{"VICINITY_STORE_DIR=" + dir}, "restore", "../internal/store/testdata/world-1.backup")
+	if exit != 1 || !strings.Contains(errs, "stop the server") {
+		t.Errorf("exit %d, %q", exit, errs)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -16,9 +17,11 @@ import (
 
 	"github.com/vicinity-runtime/vicinity/internal/config"
 	"github.com/vicinity-runtime/vicinity/internal/guard/origin"
+	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/mapfiles"
 	"github.com/vicinity-runtime/vicinity/internal/store"
 	"github.com/vicinity-runtime/vicinity/internal/tools/dev"
+	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
 const (
@@ -70,11 +73,19 @@ func (c *devServerCommand) Run(in *invocation) error {
 		s, err = startUnlessStuck(ctx, p, link)
 	}
 	if err != nil {
-		link.Started("", 0, err)
+		link.Started("", 0, adviseAfresh(err))
 		return nil
 	}
 	link.Started(s.URL(), s.address.Port(), nil)
 	return s.runUntil(ctx)
+}
+
+// adviseAfresh adds dev's own way out to the error of a server that cannot read what the last one saved.
+func adviseAfresh(err error) error {
+	if !live.HasCode(err, wire.Unreadable) {
+		return err
+	}
+	return fmt.Errorf("%w\n\nThe saved world is as it was. To delete it and start afresh, type r and Enter in the terminal", err)
 }
 
 // startUnlessStuck gives up soon after ctx has ended, so that a hook which never returns does not keep the process alive.
@@ -127,6 +138,9 @@ func (d devSettings) plan(in *invocation) (_ *plan, read []string, err error) {
 		}
 		read = append(read, name)
 	}
+	if err == nil {
+		err = p.checkSavable()
+	}
 	if err != nil {
 		return nil, read, err
 	}
@@ -141,6 +155,19 @@ func (d devSettings) plan(in *invocation) (_ *plan, read []string, err error) {
 	}
 	p.dev = dev.NewPages(origins, p.page, filepath.Base(written.File))
 	return p, read, nil
+}
+
+// checkSavable finds a persistent room type that no room could open with, while the last server still plays.
+func (p *plan) checkSavable() error {
+	for _, rules := range p.game.Rooms {
+		if !p.config.Rooms[rules.TypeName()].Persistent {
+			continue
+		}
+		if err := live.Plumbing.CheckSavable(rules); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // openedFiles notes the name of each file that is asked for.

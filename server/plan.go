@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -61,14 +62,20 @@ func (p *plan) checkRooms() error {
 	}
 	var coded []string
 	for _, rules := range p.game.Rooms {
+		coded = append(coded, rules.TypeName())
+	}
+	for _, rules := range p.game.Rooms {
 		name := rules.TypeName()
-		coded = append(coded, name)
 		usesRecords, err := live.Plumbing.CheckType(rules)
 		if err != nil {
 			return err
 		}
 		if !usesRecords || c.Rooms[name].Persistent {
 			continue
+		}
+		if _, listed := c.Rooms[name]; !listed && c.File != "" {
+			problem := fmt.Sprintf("has no entry %s, and that room type has a Record, so it needs one with persistent: true", name)
+			return c.Locate(errors.New(strings.Join(append([]string{problem}, c.MisspeltRooms(coded)...), "; ")), "rooms")
 		}
 		problem := "must be true, since this room type has a Record"
 		if c.File == "" {

@@ -8,6 +8,7 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/live"
 	"github.com/vicinity-runtime/vicinity/internal/mapfiles"
 	"github.com/vicinity-runtime/vicinity/internal/modules"
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 )
@@ -46,7 +47,7 @@ func loadTypes(o Options) (map[string]*roomType, map[string]room.Config, error) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
 		if types[name] == nil {
-			types[name] = &roomType{rules: &room.Type[struct{}]{Name: name}}
+			types[name] = &roomType{rules: &room.Type[unexported.NoRules]{Name: name}}
 		}
 		types[name].config = configs[name]
 		if types[name].modules, err = modules.For(name, configs, o.moderators); err != nil {

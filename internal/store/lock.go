@@ -14,6 +14,9 @@ import (
 
 var errLocked = errors.New("another process is using it; give each server a store.dir of its own, or share one world through store.nats_url")
 
+// IsInUse reports whether an error of Open says that a server has the folder.
+func IsInUse(err error) bool { return errors.Is(err, errLocked) }
+
 // readersTime is how long a starting server waits for the commands that are reading its folder.
 const readersTime = time.Minute
 

@@ -6,3 +6,6 @@ var Room any
 
 // DefaultSearchBudget is what a room.MapConfig's SearchBudget of 0 stands for.
 const DefaultSearchBudget = 100_000
+
+// NoRules is the state of a room type for which the server has no Go code.
+type NoRules struct{}

@@ -1,0 +1,55 @@
+package room
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vicinity-runtime/vicinity/internal/unexported"
+)
+
+// checkNeedsNoRules keeps a room type that has no Go rules from opening a room that a game's rules have saved. The room
+// would otherwise save an empty state over the game's, and use up its timers with no handler to run.
+func (r *Room) checkNeedsNoRules(s *saved) error {
+	if _, plain := r.state.(*unexported.NoRules); !plain {
+		return nil
+	}
+	found := s.workOfRules()
+	if found == "" {
+		return nil
+	}
+	return fmt.Errorf("it holds %s of a game's Go rules, and this server has none for room type %s; run the game's own binary "+
+		"or, to drop the rules on purpose, delete the room or give the server an empty room.Type of that name", found, r.typeName)
+}
+
+// workOfRules names something in the room that only a game's Go code can have put there, or returns "".
+// Players' records do not count: every room keeps the parts of a record that it does not know.
+func (s *saved) workOfRules() string {
+	switch {
+	case s.Version > 0, !isEmptyState(s.State) && !s.isDemo():
+		return "the state"
+	case len(s.Timers) > 0:
+		return "timers"
+	case len(s.Events)+len(s.Awaiting)+len(s.Calls)+len(s.Following) > 0:
+		return "events"
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Modules)) {
+		if !strings.HasPrefix(name, builtinMark) && !isEmptyState(s.Modules[name].State) {
+			return "the module " + name
+		}
+	}
+	return ""
+}
+
+func isEmptyState(state json.RawMessage) bool { return string(state) == "{}" }
+
+// isDemo recognises the stock server's plaza, which becomes a plain room as soon as the config names a page of its own.
+func (s *saved) isDemo() bool {
+	var demo struct{ Centre, Walkers json.RawMessage }
+	decoder := json.NewDecoder(bytes.NewReader(s.State))
+	decoder.DisallowUnknownFields()
+	return s.Type == "plaza" && decoder.Decode(&demo) == nil && demo.Centre != nil && demo.Walkers != nil
+}
