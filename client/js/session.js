@@ -35,6 +35,8 @@ const STALE_ATTEMPT = 1000;
 /** A server that has kept the seat for its successor is tried about every RESTART_PAUSE ms, for RESTART_TIME ms. */
 const RESTART_PAUSE = 100;
 const RESTART_TIME = 3000;
+/** Under `vicinity dev`, the successor may not start until the developer has mended a mistake. */
+const DEV_RESTART_TIME = 600_000;
 /** The timer wakes for each tick, and at least this often. */
 const LONGEST_STEP = 50;
 
@@ -81,6 +83,7 @@ export class Session {
   #dialAt = 0;
   #dialledAt = 0;
   #restartingUntil = 0;
+  #restartTime = RESTART_TIME;
   #welcomedAt = Number.POSITIVE_INFINITY;
   #stopTimer = () => {};
   /** @type {(() => void)[]} */
@@ -337,6 +340,7 @@ export class Session {
     }
     this.#failures = this.#restartingUntil = 0;
     this.#welcomedAt = this.#platform.now();
+    this.#restartTime = this.knows("dev") ? DEV_RESTART_TIME : RESTART_TIME;
     if (this.knows("dev")) this.#platform.loadDevScript(this.#nodes.url);
     this.blocks.connected();
     this.feed.connected();
@@ -369,7 +373,7 @@ export class Session {
     }
     // A server that shuts down in any other way has ended the seat first.
     const seatIsKept = welcomed && reason.code === "shutdown" && this.seating.seat?.lost === false;
-    if (seatIsKept && attempts > 0) this.#restartingUntil = now + RESTART_TIME;
+    if (seatIsKept && attempts > 0) this.#restartingUntil = now + this.#restartTime;
     const restarting = now < this.#restartingUntil;
     if (this.#opening || !RETRYABLE.includes(reason.code) || (!restarting && this.#failures++ >= attempts)) {
       this.close(reason);

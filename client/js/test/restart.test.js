@@ -18,6 +18,16 @@ test("a seat that a stopping server has kept is asked for often, and then as aft
   assert.ok(pauses.length <= 5 && pauses.at(-1) >= 250, `${pauses}`);
 });
 
+test("under dev, a server that takes a minute to come back is found at once", async () => {
+  const rig = await Rig.seated(undefined, { welcome: { features: ["dev"] } });
+  rig.socket.drop("shutdown");
+  while (rig.now < 60_000) {
+    assert.ok((await rig.redial()) <= 150);
+    rig.socket.drop();
+  }
+  assert.equal(rig.client.state, "reconnecting");
+});
+
 test("restarts in quick succession do not slow the next reconnection", async () => {
   const rig = await Rig.seated();
   for (let restart = 0; restart < 5; restart++) {

@@ -141,6 +141,7 @@ export class Rig {
           this.note = seat;
         },
       }),
+      loadDevScript() {},
       onWake: (run) => {
         this.wake = run;
         return () => {};
