@@ -16,8 +16,9 @@ func place(name string) *room.Type[struct{}] {
 		Record: inventories,
 		Join:   func(_ *struct{}, _ *room.Room, p *room.Player) { showInventory(p) },
 	}
-	room.OnCommand(t, "pick", func(_ *struct{}, _ *room.Room, p *room.Player, _ struct{}) error {
-		if p.Zone() != "bushes" {
+	room.OnCommand(t, "pick", func(_ *struct{}, r *room.Room, p *room.Player, _ struct{}) error {
+		// On a slow link the player may have walked on by now, so test where it was when it asked.
+		if !r.InZone("bushes", p.SentFrom()) {
 			return room.Errorf("no_berries", "Nothing grows here.")
 		}
 		inventories.Of(p).Berries++

@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"testing"
+	"time"
 
 	"github.com/vicinity-runtime/vicinity/client"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -49,4 +50,28 @@ func TestInventoryAndWorldChatFollowAPlayerThroughDoors(t *testing.T) {
 
 	walkUntil("the town", -5, func() bool { return ada.Room().ID == "town" })
 	expectOneBerryIn("town")
+}
+
+func TestPickingWhileWalkingOnIsNotRefusedOnABadLink(t *testing.T) {
+	g := roomtest.New(t, roomtest.Options{Types: Places(), ConfigFile: "adventure.yaml"})
+	ada := g.Join("ada", "forest")
+	walkTo := func(x float64) {
+		for at, goal := ada.Self().Position, (room.Vec{X: x, Y: 64}); at != goal; g.Step(1) {
+			at = at.Add(goal.Sub(at).Limit(8))
+			must(t, ada.Move(at, room.Rotation{}))
+		}
+	}
+	ada.SetNetwork(200*time.Millisecond, 0.2)
+	const picks = 20
+	for range picks {
+		walkTo(163) // The bushes start at 160.
+		must(t, ada.Send("pick", nil, client.Target{}))
+		walkTo(100)
+		g.Step(20)
+	}
+	var inventory Inventory
+	ada.Self().Props.Get("inventory", &inventory)
+	if inventory.Berries != picks {
+		t.Errorf("ada has %d berries after %d picks", inventory.Berries, picks)
+	}
 }
