@@ -49,6 +49,7 @@ func newPlan(g Game, sources config.Sources) (*plan, error) {
 	if c.HasVoice() && c.WebRTC.Engine == "off" {
 		p.warn("webrtc.engine is off, so the room types that have voice do without it")
 	}
+	p.warnOfLikelyMistakes()
 	return p, nil
 }
 

@@ -15,10 +15,8 @@ type layer struct {
 	wall   bool
 }
 
-// flattenLayers lists a map's layers, and decides which are walls.
-func flattenLayers(source *tiled.Map, patterns []string) ([]layer, error) {
-	var layers []layer
-	var names []string
+// flattenLayers lists a map's layers, and decides which are walls. names has those of the groups too.
+func flattenLayers(source *tiled.Map, patterns []string) (layers []layer, names []string, err error) {
 	matched := make([]bool, len(patterns))
 	namedAsWall := func(name string) bool {
 		name = strings.ToLower(name)
@@ -45,10 +43,10 @@ func flattenLayers(source *tiled.Map, patterns []string) ([]layer, error) {
 	visit(source.Layers, layer{})
 	for i, pattern := range patterns {
 		if !matched[i] {
-			return nil, fmt.Errorf("no layer matches %q; the layers are %q", pattern, names)
+			return nil, nil, fmt.Errorf("no layer matches %q; the layers are %q", pattern, names)
 		}
 	}
-	return layers, nil
+	return layers, names, nil
 }
 
 // matchesName also takes the pattern literally, since a name such as "walls [old]" is not meant as one.

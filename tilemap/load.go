@@ -31,6 +31,8 @@ type Map struct {
 	// map[string]any for a class, or a []any for a list. Tiled saves only those members of a class that differ from
 	// their defaults.
 	Properties map[string]any
+	// Layers names every layer and group, in the order of the file.
+	Layers []string
 	// WallLayers names the layers of which everything is a wall.
 	WallLayers []string
 	// Warnings describe what was probably meant to be a wall and is not.
@@ -56,7 +58,7 @@ func load(fsys fs.FS, name string, options Options) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	layers, err := flattenLayers(source, options.Walls)
+	layers, names, err := flattenLayers(source, options.Walls)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func load(fsys fs.FS, name string, options Options) (*Map, error) {
 		return nil, err
 	}
 
-	m := &Map{Properties: source.Properties}
+	m := &Map{Properties: source.Properties, Layers: names}
 	p := newPainter(source, pixels)
 	for _, layer := range layers {
 		if err := p.paintLayer(layer); err != nil {
