@@ -1,7 +1,6 @@
 package room
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -29,7 +28,7 @@ func (r *Room) checkNeedsNoRules(s *saved) error {
 // Players' records do not count: every room keeps the parts of a record that it does not know.
 func (s *saved) workOfRules() string {
 	switch {
-	case s.Version > 0, !isEmptyState(s.State) && !s.isDemo():
+	case s.Version > 0, !isEmptyState(s.State):
 		return "the state"
 	case len(s.Timers) > 0:
 		return "timers"
@@ -45,11 +44,3 @@ func (s *saved) workOfRules() string {
 }
 
 func isEmptyState(state json.RawMessage) bool { return string(state) == "{}" }
-
-// isDemo recognises the stock server's plaza, which becomes a plain room as soon as the config names a page of its own.
-func (s *saved) isDemo() bool {
-	var demo struct{ Centre, Walkers json.RawMessage }
-	decoder := json.NewDecoder(bytes.NewReader(s.State))
-	decoder.DisallowUnknownFields()
-	return s.Type == "plaza" && decoder.Decode(&demo) == nil && demo.Centre != nil && demo.Walkers != nil
-}

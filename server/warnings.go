@@ -149,6 +149,7 @@ func (p *plan) rulesThatNobodyPasses() (keys []string) {
 			keys = append(keys, strings.Join(key, "."))
 		}
 	}
+	check(p.config.Moderators, "moderators")
 	check(p.config.Whispers, "whispers")
 	for name, channel := range p.config.Channels {
 		check(channel.Subscribe, "channels", name, "subscribe")

@@ -32,6 +32,7 @@ func TestCheckWarnsOfASettingThatCanHaveNoEffectUnlessGoCodeExplainsIt(t *testin
 		"rooms: {a: {objects: {ball: {spawn: nobody}}}}":                               `rooms.a.objects.ball: none can ever exist`,
 		"rooms: {a: {persistent: true, client_props: [color], saved_props: [colour]}}": `rooms.a.saved_props: nothing can set "colour"`,
 		"whispers: signed_in":                                                          `whispers: only a player with a token can pass`,
+		"moderators: {role: mod}":                                                      `moderators: only a player with a token can pass`,
 		"channels: {c: {subscribe: signed_in, publish: {role: x}}}":                    `channels.c.publish (and 1 more): only a player with a token`,
 
 		`rooms: {a: {admit: signed_in, moderators: &x {role: x}, room_props: {p: *x}, messages: {m: *x},

@@ -14,7 +14,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/bounds"
 	"github.com/vicinity-runtime/vicinity/internal/messaging"
 	"github.com/vicinity-runtime/vicinity/internal/store/document"
-	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 	"github.com/vicinity-runtime/vicinity/room"
 )
@@ -59,19 +58,14 @@ type Options struct {
 	// Maps holds the files that the maps of Rooms name. Without it, they are read from the working directory.
 	Maps fs.FS
 	Log  zerolog.Logger
-	// Whispers and Channels are those keys of the config file, and CheckMessage is as in server.Game.
+	// Moderators, Whispers and Channels are those keys of the config file, and CheckMessage is as in server.Game.
+	Moderators   room.Who
 	Whispers     room.Who
 	Channels     map[string]room.ChannelConfig
 	CheckMessage func(context.Context, room.ClientMessage) (replacement any, err error)
 	// Store and Cluster are only for the runtime: the server sets them. Persistent room types need a Store, and so does a Cluster.
 	Store   document.KV
 	Cluster membership
-	// moderators is the top-level key of that name in the config file.
-	moderators room.Who
-}
-
-func init() {
-	unexported.SetModerators = func(o *Options, who room.Who) { o.moderators = who }
 }
 
 // DefaultOptions returns a world with no room types and no log.
@@ -111,7 +105,7 @@ func (o Options) Validate() error {
 	if expiry := o.Config.GuestExpiry; expiry != 0 && expiry < time.Minute {
 		return problem([]string{"world", "guest_expiry"}, "is %v, and must be 0 or at least 1m", expiry)
 	}
-	if o.moderators.String() == room.HostOnly().String() {
+	if o.Moderators.String() == room.HostOnly().String() {
 		return problem([]string{"moderators"}, "cannot be host, since only a room has one")
 	}
 	started := map[string]string{}

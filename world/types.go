@@ -50,7 +50,7 @@ func loadTypes(o Options) (map[string]*roomType, map[string]room.Config, error) 
 			types[name] = &roomType{rules: &room.Type[unexported.NoRules]{Name: name}}
 		}
 		types[name].config = configs[name]
-		if types[name].modules, err = modules.For(name, configs, o.moderators); err != nil {
+		if types[name].modules, err = modules.For(name, configs, o.Moderators); err != nil {
 			return nil, nil, err
 		}
 	}

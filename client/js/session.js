@@ -36,7 +36,7 @@ const STALE_ATTEMPT = 1000;
 const RESTART_PAUSE = 100;
 const RESTART_TIME = 3000;
 /** Under `vicinity dev`, the successor may not start until the developer has mended a mistake. */
-const DEV_RESTART_TIME = 600_000;
+const DEV_RESTART_TIME = 120_000;
 /** The timer wakes for each tick, and at least this often. */
 const LONGEST_STEP = 50;
 

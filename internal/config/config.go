@@ -19,7 +19,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/internal/guard/origin"
 	"github.com/vicinity-runtime/vicinity/internal/mapfiles"
 	"github.com/vicinity-runtime/vicinity/internal/rtc"
-	"github.com/vicinity-runtime/vicinity/internal/unexported"
 	"github.com/vicinity-runtime/vicinity/internal/voice"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/world"
@@ -119,7 +118,7 @@ func (c *Config) WorldOptions() world.Options {
 		o.Maps = mapfiles.Disk(filepath.Dir(c.File))
 	}
 	o.Whispers, o.Channels = c.Whispers, c.Channels
-	unexported.SetModerators.(func(*world.Options, room.Who))(&o, c.Moderators)
+	o.Moderators = c.Moderators
 	return o
 }
 

@@ -19,9 +19,10 @@ const (
 	longestRest  = 3 * time.Second
 )
 
+// plaza saves nothing. It becomes a plain room as soon as the config names a page of its own, and a plain room refuses a game's state.
 type plaza struct {
-	Centre  room.Vec
-	Walkers []walker
+	Centre  room.Vec `json:"-"`
+	Walkers []walker `json:"-"`
 }
 
 type walker struct {
@@ -33,7 +34,7 @@ type walker struct {
 
 // Rules returns the room type "plaza". It handles no commands, so chat is relayed as in a plain room.
 func Rules() room.Rules {
-	return &room.Type[plaza]{Name: "plaza", Create: (*plaza).create, Tick: (*plaza).tick}
+	return &room.Type[plaza]{Name: "plaza", Create: (*plaza).create, Restore: (*plaza).restore, Tick: (*plaza).tick}
 }
 
 func (p *plaza) create(r *room.Room, _ room.Data) error {
@@ -47,6 +48,15 @@ func (p *plaza) create(r *room.Room, _ room.Data) error {
 		p.Walkers = append(p.Walkers, walker{ID: e.ID()})
 	}
 	return r.Props().Set("centre", p.Centre)
+}
+
+func (p *plaza) restore(r *room.Room, _ bool) {
+	p.Centre = centre(r.Config())
+	for e := range r.Entities() {
+		if e.Kind() == "walker" {
+			p.Walkers = append(p.Walkers, walker{ID: e.ID()})
+		}
+	}
 }
 
 func (p *plaza) tick(r *room.Room) {

@@ -51,6 +51,27 @@ func TestALonePlayerSeesEveryWalkerMoveWithinBounds(t *testing.T) {
 	}
 }
 
+func TestWalkersWalkOnAfterARestore(t *testing.T) {
+	game := start(t, room.DefaultConfig())
+	ada := game.Join("ada", "plaza")
+	game.SaveAndRestore(ada.Room().ID)
+	game.Step(5)
+	before := map[room.EntityID]room.Vec{}
+	for _, e := range ada.Entities() {
+		before[e.ID] = e.Position
+	}
+	game.Advance(longestRest + time.Second)
+	moved := 0
+	for _, e := range ada.Entities() {
+		if e.Position != before[e.ID] {
+			moved++
+		}
+	}
+	if moved != walkers {
+		t.Errorf("%d walkers have moved, want %d", moved, walkers)
+	}
+}
+
 func TestThePlazaRelaysChatAndOpensWithNoRoomForWalkers(t *testing.T) {
 	config := room.DefaultConfig()
 	config.MaxEntities = 0
