@@ -28,7 +28,7 @@ func (r *Room) checkNeedsNoRules(s *saved) error {
 // Players' records do not count: every room keeps the parts of a record that it does not know.
 func (s *saved) workOfRules() string {
 	switch {
-	case s.Version > 0, !isEmptyState(s.State):
+	case s.Version > 0, !isEmptyState(s.State) && !s.isFirstReleaseDemo():
 		return "the state"
 	case len(s.Timers) > 0:
 		return "timers"
@@ -44,3 +44,13 @@ func (s *saved) workOfRules() string {
 }
 
 func isEmptyState(state json.RawMessage) bool { return string(state) == "{}" }
+
+// isFirstReleaseDemo recognises the state that the first release's stock server saved in its plaza. That room has no game's
+// binary to go back to, and becomes a plain room as soon as the config names a page of its own.
+func (s *saved) isFirstReleaseDemo() bool {
+	var fields map[string]json.RawMessage
+	if s.Type != "plaza" || json.Unmarshal(s.State, &fields) != nil {
+		return false
+	}
+	return len(fields) == 2 && fields["Centre"] != nil && fields["Walkers"] != nil
+}

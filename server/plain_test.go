@@ -66,7 +66,11 @@ func TestServerWithoutTheGamesRulesLeavesItsSavedRoomsAlone(t *testing.T) {
 }
 
 func TestRoomsThatNoGameHasSavedOpenWithoutRules(t *testing.T) {
-	for _, before := range [][]room.Rules{nil, {demo.Rules()}} {
+	firstReleaseDemo := &room.Type[struct {
+		Centre  room.Vec
+		Walkers []struct{ ID room.EntityID }
+	}]{Name: "plaza"}
+	for _, before := range [][]room.Rules{nil, {demo.Rules()}, {firstReleaseDemo}} {
 		savedPlaza(t, "")
 		succeed(t, startAndStop(t, before...))
 		succeed(t, startAndStop(t))
