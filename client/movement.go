@@ -136,7 +136,13 @@ func (s *seat) firstInput() uint64 { return s.lastInput + 1 - uint64(len(s.input
 // inputsToReport picks the inputs that have not been sent, and as many before them as fit. The
 // server takes inputs only in order, so when its acks stop, the client goes back to the oldest.
 func (p *Player) inputsToReport(s *seat, now time.Duration) (first uint64, inputs []wire.Input) {
-	if now-s.ackedAt > p.rtt+3*time.Second/time.Duration(s.info.SendRate) {
+	timeout := 3 * time.Second / time.Duration(s.info.SendRate)
+	// Going back holds up only inputs that are still to be sent. Without any, the round trip is not
+	// waited for: after an outage, the last ping may have taken as long as the outage.
+	if s.reportedInput < s.lastInput {
+		timeout += p.rtt
+	}
+	if now-s.ackedAt > timeout {
 		s.reportedInput, s.ackedAt = 0, now
 	}
 	first = s.firstInput()

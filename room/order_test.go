@@ -183,6 +183,24 @@ func TestLargeInputsLagByAboutARoundTrip(t *testing.T) {
 	}
 }
 
+func TestLargeInputsGoOnAtOnceAfterAnOutageThatHeldUpAPing(t *testing.T) {
+	for outage := 3 * time.Second; outage < 3500*time.Millisecond; outage += 50 * time.Millisecond {
+		var applied uint64
+		typ := &rules{}
+		room.OnInput(typ, func(_ *state, _ *room.Room, p *room.Player, _ []byte) { applied = p.LastInput() })
+		s := newLinkScene(t, typ, nil)
+		ada := s.join("ada", sim.Conditions{})
+		play := func() { _ = ada.Input(make([]byte, 250)) } // It fails while a second's worth are unacknowledged.
+		ada.Conditions = sim.Conditions{Loss: 1, Stalled: true}
+		s.run(outage, play)
+		ada.Conditions = sim.Conditions{}
+		s.run(300*time.Millisecond, play)
+		if ada.RTT() < time.Second || applied == 0 {
+			t.Errorf("after an outage of %v, a ping took %v and the server has applied %d inputs", outage, ada.RTT(), applied)
+		}
+	}
+}
+
 func TestInputsDoNotLagAfterTheServerHasStalled(t *testing.T) {
 	var applied, made uint64
 	typ := &rules{}

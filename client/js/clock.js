@@ -98,9 +98,9 @@ export class Clock {
     return Math.round(shown * 256);
   }
 
-  /** The ticks after which a report that has not been acknowledged counts as lost. */
-  get patience() {
-    return this.#rtt() / this.tickTime + 3 * this.interval;
+  /** The round trip, in ticks. */
+  get roundTrip() {
+    return this.#rtt() / this.tickTime;
   }
 
   /**

@@ -67,18 +67,22 @@ export class Reporter {
     this.#owed = false;
     if (this.#short && body && "pose" in body && owned.length === 0) return encodeShortReport(this.#acks, body);
     if (!body || "pose" in body) return encodeReport(this.#acks, body, owned);
-    return encodeReport(this.#acks, { inputs: this.#pick(body.inputs, clock.patience) }, owned);
+    return encodeReport(this.#acks, { inputs: this.#pick(body.inputs, clock) }, owned);
   }
 
   /**
    * Picks the inputs that have not been sent, and as many before them as fit. The server takes
    * inputs only in order, so when its acks stop, the client goes back to the oldest.
    * @param {Input[]} inputs The unacknowledged ones.
-   * @param {number} patience In ticks.
+   * @param {Clock} clock
    */
-  #pick(inputs, patience) {
+  #pick(inputs, clock) {
     const first = inputs[0]?.number ?? 0;
-    const overdue = first === this.#awaited.number && Math.abs(this.#tick - this.#awaited.since) > patience;
+    // Going back holds up only inputs that are still to be sent. Without any, the round trip is not
+    // waited for: after an outage, the last pings may have taken as long as the outage.
+    const hasUnsent = this.#reportedInput < first + inputs.length - 1;
+    const timeout = 3 * clock.interval + (hasUnsent ? clock.roundTrip : 0);
+    const overdue = first === this.#awaited.number && Math.abs(this.#tick - this.#awaited.since) > timeout;
     if (overdue) this.#reportedInput = 0;
     if (overdue || first !== this.#awaited.number) this.#awaited = { number: first, since: this.#tick };
 

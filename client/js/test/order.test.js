@@ -114,6 +114,22 @@ test("large inputs lag by about a round trip, also after an outage", async () =>
   }
 });
 
+test("large inputs go on at once after an outage, however long the last pings took", async () => {
+  for (const outage of [6000, 6400, 6800]) {
+    const rig = await Rig.seated(undefined, { config: { movement: "server" } });
+    rig.rtt = 1500;
+    rig.room.predict({ input: () => new Uint8Array(250) });
+    rig.advance(outage);
+    assert.equal(rig.client.rtt, 1500);
+    let oldestIsSent = false;
+    rig.onReport = ({ inputs }) => {
+      oldestIsSent ||= inputs[0].number === 1;
+    };
+    rig.advance(250);
+    assert.ok(oldestIsSent, `after ${outage} ms`);
+  }
+});
+
 test("through a stall of snapshots and after it, a command says the tick at which entities are drawn", async () => {
   const rig = await Rig.seated([op.self(), op.enter(0, 2, { x: 1 })]);
   for (let i = 0; i < 60; i++) {
