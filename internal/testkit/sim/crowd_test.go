@@ -199,7 +199,9 @@ func TestWorldShowsEveryoneInSightOnceWithinARefresh(t *testing.T) {
 func (f *fair) checkShown(c *sim.Client, wrongFor map[string]int) {
 	const refresh = 20 / crowdRate
 	id, shown, inView := c.ID(), timesShown(c.Player), map[uint8]bool{}
-	for _, e := range f.room.Player(id).Nearby() {
+	player := f.room.Player(id)
+	f.check(player != nil, "%s has lost its seat", id)
+	for _, e := range player.Nearby() {
 		inView[e.Appearance()] = true
 	}
 	for appearance, e := range f.byAppearance {

@@ -57,7 +57,9 @@ func TestSimulationCatchesBugs(t *testing.T) {
 			replace, err := json.Marshal(map[string]any{"Replace": map[string]string{original: broken}})
 			must(err)
 			must(os.WriteFile(overlay, replace, 0o600))
-			out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "World|Relations", "-failfast", ".").CombinedOutput()
+			// Some of the bugs show in only one run of several hundred.
+			arguments := []string{"test", "-vet=off", "-overlay", overlay, "-run", "World|Relations", "-failfast", ".", "-seeds", "3000"}
+			out, err := exec.CommandContext(t.Context(), "go", arguments...).CombinedOutput()
 			if err == nil || !bytes.Contains(out, []byte("replay with:")) {
 				t.Fatalf("the bug was not caught:\n%s", out)
 			}
