@@ -239,8 +239,7 @@ func (c *chat) playFairly() {
 			if state, _ := p.driver.State(); state == client.Connected && p.driver.Room().ID == "" && c.chance(0.1) {
 				p.driver.Join("town", client.JoinOptions{ID: pick(c.run, towns)}, func(client.Room, error) {})
 			}
-			// This keeps the player from acting by itself.
-			p.joining = true
+			p.passive = true
 		}
 		return !slices.ContainsFunc(c.players, func(p *player) bool { return p.driver.Room().ID == "" })
 	}
@@ -275,7 +274,7 @@ func (c *chat) wait(d time.Duration) {
 
 func (c *chat) checkAfterwards() {
 	for _, p := range c.players {
-		p.joining = true
+		p.passive = true
 	}
 	// A feed that was lost is replaced within this time.
 	c.wait(20 * time.Second)

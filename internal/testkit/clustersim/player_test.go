@@ -108,6 +108,8 @@ type player struct {
 	joining bool
 	// away keeps the player logged out.
 	away bool
+	// passive keeps the player from acting by itself.
+	passive bool
 }
 
 func (p *player) logIn() {
@@ -167,7 +169,7 @@ func (p *player) act() {
 	// A command can fail only for want of a seat or a connection, and the player then does something else.
 	send := func(name string, data any) { _ = p.driver.Send(name, data, client.ToRoom()) }
 	switch roll := r.rand.IntN(100); {
-	case p.joining:
+	case p.joining || p.passive:
 	case in.ID == "" || roll < 5 || r.healed && in.Type == "match":
 		to := r.somewhere()
 		p.joining = true
