@@ -59,7 +59,15 @@ func (s *session) reportPresence() {
 		exchange.Place(s.pass(), in.ID, in.Type)
 	case s.conn != nil:
 		exchange.Place(s.pass(), "", "")
-	default:
+	case s.isRegistered():
 		exchange.End(s.pass())
 	}
+}
+
+// isRegistered is false for a session that the gateway has forgotten, whose old connection can still close and cause a step.
+// By then the same login may be back from another node, in a new session.
+func (s *session) isRegistered() bool {
+	s.gateway.mu.Lock()
+	defer s.gateway.mu.Unlock()
+	return s.gateway.sessions[s.id] == s
 }
