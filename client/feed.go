@@ -32,6 +32,7 @@ type feed struct {
 	// channels are the client's own subscriptions. It repeats them if the server gives it a new feed.
 	channels []string
 	presence map[string]room.Presence
+	repeats  repeatFilter
 }
 
 type feedRequest struct {
@@ -113,6 +114,9 @@ func (p *Player) askFeed(kind string, body wire.FeedRequest, data any, done func
 	case len(p.feed.requests) >= wire.MaxFeedRequests:
 		done(room.Errorf(wire.Backlog, "at most %d whispers and channel requests may await the server", wire.MaxFeedRequests))
 	default:
+		if kind == wire.TypeSubscribe {
+			p.feed.repeats.allowHistory(body.Channel)
+		}
 		p.feed.requests = append(p.feed.requests, &feedRequest{kind, body, done})
 		p.sendFeedRequests()
 	}
@@ -200,6 +204,7 @@ func (p *Player) startFeed(state wire.FeedState) error {
 // so that none arrives twice. Subscriptions and all other requests are sent again.
 func (p *Player) replaceFeed() {
 	f := &p.feed
+	f.repeats.feedLost()
 	var requests []*feedRequest
 	for _, channel := range f.channels {
 		requests = append(requests, &feedRequest{wire.TypeSubscribe, wire.FeedRequest{Channel: channel, NoHistory: true}, func(err error) {
@@ -223,6 +228,9 @@ func (p *Player) replaceFeed() {
 }
 
 func (p *Player) feedMessage(m wire.FeedMessage) error {
+	if p.feed.repeats.isRepeat(m) {
+		return nil
+	}
 	from := Member{ID: m.From.ID, Name: m.From.Name}
 	p.emitMessage(Message{Name: m.Name, From: from, Channel: m.Channel, data: m.Payload()})
 	return nil

@@ -2,6 +2,7 @@ import { utf8 } from "./bytes.js";
 import { Emitter } from "./emitter.js";
 import { toPayload } from "./encode.js";
 import { VicinityError } from "./errors.js";
+import { RepeatFilter } from "./repeats.js";
 
 /** @import { Control } from "./connection.js" */
 /** @import { Platform } from "./platform.js" */
@@ -42,6 +43,7 @@ export class Feed {
   #requests = [];
   /** @type {Set<string>} The page's own subscriptions, which are repeated if the server gives it a new feed. */
   #channels = new Set();
+  #repeats = new RepeatFilter();
   #session;
   #platform;
 
@@ -82,6 +84,7 @@ export class Feed {
           `at most ${MAX_REQUESTS} whispers and channel requests may await the server`,
         );
       }
+      if (type === "subscribe") this.#repeats.allowHistory(address.channel);
       this.#requests.push({ type, channel: address.channel, fields, number: 0, resolve, reject });
       this.#sendRequests();
     });
@@ -156,6 +159,7 @@ export class Feed {
    * twice. Subscriptions and all other requests are sent again.
    */
   #startOver() {
+    this.#repeats.feedLost();
     const earlier = this.#requests;
     this.#requests = [...this.#channels].map((channel) => ({
       type: "subscribe",
@@ -192,7 +196,8 @@ export class Feed {
   }
 
   /** @param {Control} message */
-  #message({ name, data, bytes, from = { id: "", name: "" }, channel }) {
+  #message({ name, data, bytes, from = { id: "", name: "" }, channel, source, sequence }) {
+    if (this.#repeats.isRepeat(channel, source, sequence)) return;
     if (this.#session.blocks.players.has(from.id)) return;
     const value = bytes === undefined ? data : Uint8Array.from(atob(bytes), (c) => c.charCodeAt(0));
     this.messages.emit(name, value, from, channel);

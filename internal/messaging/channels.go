@@ -18,6 +18,8 @@ const (
 	maxNodeHistory    = 64 << 20
 	// maxIdleChannels is how many channels with no subscriber here are kept for their history.
 	maxIdleChannels = 4096
+	// sourceSize is how many characters of a node's random id tell it from the others, for clients.
+	sourceSize = 8
 )
 
 // channelMessage is one message of a channel.
@@ -118,7 +120,11 @@ func (x *Exchange) serveChannel(c *channel, q request) *reply {
 
 func (x *Exchange) publish(name string, m wire.FeedMessage) {
 	m.Channel = name
-	p := channelMessage{mark{x.node.ID, x.nextNumber()}, wire.Control(wire.TypeMessage, 0, m), m.From.ID}
+	number := x.nextNumber()
+	if x.node.Bus != nil {
+		m.Source, m.Sequence = firstCharacters(x.node.ID, sourceSize), number
+	}
+	p := channelMessage{mark{x.node.ID, number}, wire.Control(wire.TypeMessage, 0, m), m.From.ID}
 	x.rt.Counts.Add(countPublished)
 	x.tellOthers(subject(channelSubjects, name), request{Post: &p})
 	if x.channels[name] != nil || x.options.channel(name).History > 0 {

@@ -76,6 +76,10 @@ type FeedMessage struct {
 	// From is the zero value for a message from game code.
 	From    Player `json:"from,omitzero"`
 	Channel string `json:"channel,omitempty"`
+	// Source and Sequence are set on a channel's messages in a cluster. Source stands for the node that has
+	// published the message, and Sequence rises with each one. By them a client knows a message that a new feed repeats.
+	Source   string `json:"source,omitempty"`
+	Sequence uint64 `json:"sequence,omitempty"`
 	Content
 }
 

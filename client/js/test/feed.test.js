@@ -91,3 +91,21 @@ test("what cannot be sent is refused at once", async () => {
   client.close();
   await Promise.all([...waiting, settle()]);
 });
+
+test("a channel message that a lost feed has brought is not shown again, unless the page asks for history", async () => {
+  const rig = await connected();
+  const got = [];
+  rig.client.onMessage("chat", (data) => got.push(data));
+  const say = (channel, source, sequence) =>
+    rig.socket.say({ type: "message", name: "chat", channel, source, sequence, data: channel + source + sequence });
+  say("world", "A", 7);
+  await reconnect(rig, { id: "second", received: 0 });
+  say("world", "A", 7);
+  say("world", "A", 8);
+  say("world", "B", 1);
+  say("guild", "A", 2);
+  assert.deepEqual(got.splice(0), ["worldA7", "worldA8", "worldB1", "guildA2"]);
+  rig.client.subscribe("world");
+  say("world", "A", 7);
+  assert.deepEqual(got, ["worldA7"]);
+});

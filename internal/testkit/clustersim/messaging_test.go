@@ -38,12 +38,19 @@ func TestMessagesKeepTheirInvariants(t *testing.T) {
 	}
 }
 
-// In this seed, a player passes through a node that is shutting down, and its feed gets there only after it has gone on.
-func TestStoppingNodePassesOnAFeedThatArrivesLate(t *testing.T) {
-	const seed = 59
-	cryptotest.SetGlobalRandom(t, seed)
-	if c := simulateChat(seed); c.failure != "" {
-		t.Error(c.failure)
+// Each of these seeds has a race that only one run in hundreds meets.
+func TestRareRacesLoseAndDoubleNoLine(t *testing.T) {
+	for race, seed := range map[string]uint64{
+		"a feed reaches a stopping node after its player has gone on":      59,
+		"a new feed's node hears a line that the lost feed had brought":    512,
+		"a player is back on a node before its last connection there ends": 520,
+	} {
+		t.Run(race, func(t *testing.T) {
+			cryptotest.SetGlobalRandom(t, seed)
+			if c := simulateChat(seed); c.failure != "" {
+				t.Error(c.failure)
+			}
+		})
 	}
 }
 

@@ -1,0 +1,44 @@
+/** How many streams are remembered. Beyond it, the oldest is forgotten. */
+const MAX_STREAMS = 1024;
+
+/**
+ * Finds the channel messages that a lost feed has brought already. A new feed knows nothing of the last, and its node
+ * may hear a message later than the last one did. A stream is the messages that one node publishes to one channel.
+ */
+export class RepeatFilter {
+  /** @type {Map<string, {channel: string, sequence: number}>} The highest sequence number of each stream. */
+  #latest = new Map();
+  /** The same, as it was when a feed was last lost. */
+  #beforeLoss = new Map(this.#latest);
+
+  /**
+   * Notes a message, and returns whether an earlier feed had got as far.
+   * @param {string} channel
+   * @param {string | undefined} source
+   * @param {number} sequence
+   */
+  isRepeat(channel, source, sequence) {
+    if (!source) return false;
+    const stream = `${source} ${channel}`;
+    if (sequence > (this.#latest.get(stream)?.sequence ?? 0)) this.#latest.set(stream, { channel, sequence });
+    if (this.#latest.size > MAX_STREAMS) {
+      const [oldest] = this.#latest.keys();
+      this.#latest.delete(oldest);
+    }
+    return sequence <= (this.#beforeLoss.get(stream)?.sequence ?? 0);
+  }
+
+  feedLost() {
+    this.#beforeLoss = new Map(this.#latest);
+  }
+
+  /**
+   * Lets all of a channel's messages through again, for a subscription that asks for its history.
+   * @param {string | undefined} channel
+   */
+  allowHistory(channel) {
+    for (const [stream, entry] of this.#beforeLoss) {
+      if (entry.channel === channel) this.#beforeLoss.delete(stream);
+    }
+  }
+}
