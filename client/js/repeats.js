@@ -22,7 +22,7 @@ export class RepeatFilter {
     const stream = `${source} ${channel}`;
     if (sequence > (this.#latest.get(stream)?.sequence ?? 0)) this.#latest.set(stream, { channel, sequence });
     if (this.#latest.size > MAX_STREAMS) {
-      const [oldest] = this.#latest.keys();
+      const [oldest = ""] = this.#latest.keys();
       this.#latest.delete(oldest);
     }
     return sequence <= (this.#beforeLoss.get(stream)?.sequence ?? 0);
