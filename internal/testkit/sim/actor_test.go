@@ -56,6 +56,27 @@ func (a *actor) login() {
 			a.inspect(kind, p)
 		}
 	}
+	var move wire.Report
+	a.Said = func(kind sim.Kind, p []byte) {
+		if kind == sim.Binary {
+			a.notePoseBefore(&move, p)
+		}
+	}
+}
+
+// notePoseBefore reads a move into latest, or notes which pose a command follows.
+func (a *actor) notePoseBefore(latest *wire.Report, data []byte) {
+	if wire.IsMove(data) {
+		a.w.must(wire.DecodeMove(data, latest))
+		return
+	}
+	command, err := wire.DecodeCommand(data)
+	a.w.must(err)
+	if command.Name == "count" {
+		var c count
+		a.w.must(command.Payload.Decode(&c))
+		a.w.poseBefore[sentCommand{a.id, c.N}] = latest.Number
+	}
 }
 
 func (a *actor) redial() {

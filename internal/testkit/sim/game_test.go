@@ -60,6 +60,12 @@ type count struct {
 	SentAt time.Duration
 }
 
+// sentCommand names one count of one player.
+type sentCommand struct {
+	player string
+	n      int
+}
+
 // near is what an entity says to its watchers, with the tick and its prop "tick" at the time.
 type near struct {
 	ID         room.EntityID
@@ -189,7 +195,7 @@ func (w *run) checkOrder(s *truth, p *room.Player, c count) {
 	w.ordersChecked++
 	from, slack := p.SentFrom(), 0.0
 	// A client that hears of a shift reports its last move again, as a new pose. That overtakes a command too.
-	overtaken := applied > c.Moves || from != p.Entity().Position()
+	overtaken := applied > c.Moves || p.LastInput() > w.poseBefore[sentCommand{p.ID(), c.N}]
 	switch {
 	case s.room.Type() == "drive":
 		return

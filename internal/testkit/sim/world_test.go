@@ -35,6 +35,8 @@ type run struct {
 	instances map[int]*truth
 	seated    map[string]*truth
 	applied   map[string][]int
+	// poseBefore has the number of the pose that went ahead of each command.
+	poseBefore map[sentCommand]uint64
 
 	// stalled is for how many more ticks the server does nothing.
 	stalled int
@@ -85,6 +87,7 @@ func simulate(t *testing.T, seed uint64) *run {
 	w := &run{
 		t: t, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), crowded: seed%16 == 0, capped: seed%3 == 0,
 		rooms: map[string]*truth{}, instances: map[int]*truth{}, seated: map[string]*truth{}, applied: map[string][]int{},
+		poseBefore: map[sentCommand]uint64{},
 	}
 	var err error
 	if w.sim, err = sim.New(w.options(), seed, w.must); err != nil {
