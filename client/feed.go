@@ -204,7 +204,7 @@ func (p *Player) startFeed(state wire.FeedState) error {
 // so that none arrives twice. Subscriptions and all other requests are sent again.
 func (p *Player) replaceFeed() {
 	f := &p.feed
-	f.repeats.feedLost()
+	f.repeats.feedLost(p.now())
 	var requests []*feedRequest
 	for _, channel := range f.channels {
 		requests = append(requests, &feedRequest{wire.TypeSubscribe, wire.FeedRequest{Channel: channel, NoHistory: true}, func(err error) {
@@ -218,6 +218,9 @@ func (p *Player) replaceFeed() {
 			q.done(room.Errorf(codeDisconnected, "the login was lost, and the message may or may not have been sent"))
 			continue
 		}
+		if q.body.Number == 0 && q.kind == wire.TypeSubscribe && !q.body.NoHistory {
+			f.repeats.allowHistory(q.body.Channel)
+		}
 		q.body.Number = 0
 		requests = append(requests, q)
 	}
@@ -228,7 +231,7 @@ func (p *Player) replaceFeed() {
 }
 
 func (p *Player) feedMessage(m wire.FeedMessage) error {
-	if p.feed.repeats.isRepeat(m) {
+	if p.feed.repeats.isRepeat(m, p.now()) {
 		return nil
 	}
 	from := Member{ID: m.From.ID, Name: m.From.Name}

@@ -3,12 +3,17 @@ package client
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-// maxStreams is how many streams are remembered. Beyond it, the oldest is forgotten.
-const maxStreams = 1024
+const (
+	// maxStreams is how many streams are remembered. Beyond it, the oldest is forgotten.
+	maxStreams = 1024
+	// repeatTime is how long after a loss messages are dropped. Later on, an old message is history that game code has asked for.
+	repeatTime = time.Minute
+)
 
 // stream is the messages that one node publishes to one channel.
 type stream struct{ channel, source string }
@@ -21,10 +26,11 @@ type repeatFilter struct {
 	order  []stream
 	// beforeLoss is latest as it was when a feed was last lost.
 	beforeLoss map[stream]uint64
+	lostAt     time.Duration
 }
 
 // isRepeat notes a message, and reports whether an earlier feed had got as far.
-func (f *repeatFilter) isRepeat(m wire.FeedMessage) bool {
+func (f *repeatFilter) isRepeat(m wire.FeedMessage, now time.Duration) bool {
 	if m.Source == "" {
 		return false
 	}
@@ -33,7 +39,7 @@ func (f *repeatFilter) isRepeat(m wire.FeedMessage) bool {
 		f.add(s)
 	}
 	f.latest[s] = max(f.latest[s], m.Sequence)
-	return m.Sequence <= f.beforeLoss[s]
+	return now-f.lostAt < repeatTime && m.Sequence <= f.beforeLoss[s]
 }
 
 func (f *repeatFilter) add(s stream) {
@@ -47,7 +53,10 @@ func (f *repeatFilter) add(s stream) {
 	f.order = append(f.order, s)
 }
 
-func (f *repeatFilter) feedLost() { f.beforeLoss = maps.Clone(f.latest) }
+func (f *repeatFilter) feedLost(now time.Duration) {
+	f.beforeLoss = maps.Clone(f.latest)
+	f.lostAt = now
+}
 
 // allowHistory lets all of a channel's messages through again, for a subscription that asks for its history.
 func (f *repeatFilter) allowHistory(channel string) {

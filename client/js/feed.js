@@ -13,6 +13,7 @@ import { RepeatFilter } from "./repeats.js";
  * @typedef {object} Request
  * @property {string} type
  * @property {string} [channel]
+ * @property {boolean} [wantsHistory] Set for a subscription that the page has asked for.
  * @property {string} fields The JSON of all but its type and number.
  * @property {number} number 0 until it has been sent.
  * @property {() => void} resolve
@@ -43,7 +44,7 @@ export class Feed {
   #requests = [];
   /** @type {Set<string>} The page's own subscriptions, which are repeated if the server gives it a new feed. */
   #channels = new Set();
-  #repeats = new RepeatFilter();
+  #repeats;
   #session;
   #platform;
 
@@ -54,6 +55,7 @@ export class Feed {
   constructor(session, platform) {
     this.#session = session;
     this.#platform = platform;
+    this.#repeats = new RepeatFilter(platform.now);
     this.messages = new Emitter(platform.report);
   }
 
@@ -84,8 +86,9 @@ export class Feed {
           `at most ${MAX_REQUESTS} whispers and channel requests may await the server`,
         );
       }
-      if (type === "subscribe") this.#repeats.allowHistory(address.channel);
-      this.#requests.push({ type, channel: address.channel, fields, number: 0, resolve, reject });
+      const wantsHistory = type === "subscribe";
+      if (wantsHistory) this.#repeats.allowHistory(address.channel);
+      this.#requests.push({ type, channel: address.channel, wantsHistory, fields, number: 0, resolve, reject });
       this.#sendRequests();
     });
   }
@@ -173,6 +176,7 @@ export class Feed {
     }));
     this.#channels.clear();
     for (const request of earlier) {
+      if (request.wantsHistory && !request.number) this.#repeats.allowHistory(request.channel);
       if (request.number && ["whisper", "publish"].includes(request.type)) {
         const problem = "the login was lost, and the message may or may not have been sent";
         request.reject(new VicinityError("disconnected", problem));

@@ -1,5 +1,7 @@
 /** How many streams are remembered. Beyond it, the oldest is forgotten. */
 const MAX_STREAMS = 1024;
+/** For how many milliseconds after a loss messages are dropped. Later on, an old one is history that game code has asked for. */
+const REPEAT_TIME = 60_000;
 
 /**
  * Finds the channel messages that a lost feed has brought already. A new feed knows nothing of the last, and its node
@@ -10,6 +12,13 @@ export class RepeatFilter {
   #latest = new Map();
   /** The same, as it was when a feed was last lost. */
   #beforeLoss = new Map(this.#latest);
+  #lostAt = 0;
+  #now;
+
+  /** @param {() => number} now */
+  constructor(now) {
+    this.#now = now;
+  }
 
   /**
    * Notes a message, and returns whether an earlier feed had got as far.
@@ -25,10 +34,11 @@ export class RepeatFilter {
       const [oldest = ""] = this.#latest.keys();
       this.#latest.delete(oldest);
     }
-    return sequence <= (this.#beforeLoss.get(stream)?.sequence ?? 0);
+    return this.#now() - this.#lostAt < REPEAT_TIME && sequence <= (this.#beforeLoss.get(stream)?.sequence ?? 0);
   }
 
   feedLost() {
+    this.#lostAt = this.#now();
     this.#beforeLoss = new Map(this.#latest);
   }
 

@@ -109,3 +109,24 @@ test("a channel message that a lost feed has brought is not shown again, unless 
   say("world", "A", 7);
   assert.deepEqual(got, ["worldA7"]);
 });
+
+test("history is whole for a subscription made while reconnecting, and a minute after a loss", async () => {
+  const rig = await connected();
+  const got = [];
+  rig.client.onMessage("chat", (data) => got.push(data));
+  const say = (channel) =>
+    rig.socket.say({ type: "message", name: "chat", channel, source: "A", sequence: 7, data: channel });
+  say("world");
+  say("guild");
+  rig.socket.drop();
+  rig.client.subscribe("world");
+  await rig.redial();
+  await rig.accept({ features });
+  rig.socket.say({ type: "feed", id: "second", received: 0 });
+  say("world");
+  say("guild");
+  assert.deepEqual(got.splice(0), ["world", "guild", "world"]);
+  rig.advance(60_000);
+  say("guild");
+  assert.deepEqual(got, ["guild"]);
+});
