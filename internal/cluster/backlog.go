@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/vicinity-runtime/vicinity/internal/wire"
@@ -41,6 +43,9 @@ func (c *Router) announceBacklog(stuck map[wire.Address]int) {
 			q.Senders = append(q.Senders, sender)
 		}
 	}
+	slices.SortFunc(q.Senders, func(a, b wire.Address) int {
+		return cmp.Or(cmp.Compare(a.Room, b.Room), cmp.Compare(a.Type, b.Type), cmp.Compare(a.Player, b.Player))
+	})
 	if len(q.Senders) == 0 && c.backlog.Load() == nil {
 		return
 	}
