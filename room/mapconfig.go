@@ -86,7 +86,7 @@ func (cfg Config) WithMap(m *tilemap.Map) (Config, error) {
 // objectsOf returns the objects of a class, in any letter case.
 func objectsOf(m *tilemap.Map, class string) (objects []tilemap.Object) {
 	for _, object := range m.Objects {
-		if strings.EqualFold(strings.TrimSpace(object.Class), class) {
+		if object.HasClass(class) {
 			objects = append(objects, object)
 		}
 	}

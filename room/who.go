@@ -40,6 +40,9 @@ func HasClaims(claims map[string]string) Who { return Who{claims: maps.Clone(cla
 // IsZero reports whether the rule is unset.
 func (w Who) IsZero() bool { return w.word == "" && len(w.claims) == 0 }
 
+// Equal reports whether two rules are the same, as in who.Equal(room.HostOnly()).
+func (w Who) Equal(other Who) bool { return w.word == other.word && maps.Equal(w.claims, other.claims) }
+
 // Claims returns what HasClaims was given, or nil for a rule of another kind.
 func (w Who) Claims() map[string]string { return maps.Clone(w.claims) }
 

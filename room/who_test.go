@@ -33,3 +33,21 @@ func TestWhoMatchesWordsAndClaims(t *testing.T) {
 		}
 	}
 }
+
+func TestWhoEqualsOnlyTheSameRule(t *testing.T) {
+	rules := func() []Who {
+		return []Who{
+			{}, Anyone(), SignedIn(), HostOnly(), Nobody(),
+			HasClaims(map[string]string{"role": "mod"}),
+			HasClaims(map[string]string{"role": "mod", "team": "red"}),
+			HasClaims(map[string]string{"role": "mod team:red"}),
+		}
+	}
+	for i, a := range rules() {
+		for j, b := range rules() {
+			if a.Equal(b) != (i == j) {
+				t.Errorf("rule %d %q equals rule %d %q: %v", i, a, j, b, a.Equal(b))
+			}
+		}
+	}
+}

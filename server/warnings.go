@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vicinity-runtime/vicinity/internal/modules/doors"
 	"github.com/vicinity-runtime/vicinity/room"
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
@@ -72,7 +73,7 @@ func hasWalls(grid *tilemap.Grid) bool {
 func unmarkedDoors(c room.Config) []string {
 	var unmarked []tilemap.Object
 	for _, object := range mapObjects(c) {
-		if !sameName(object.Class, "door") && hasDestination(object) {
+		if doors.IsUnmarked(object) {
 			unmarked = append(unmarked, object)
 		}
 	}
@@ -84,22 +85,12 @@ func unmarkedDoors(c room.Config) []string {
 		c.Map.File, first.ID, first.Name, andMore(len(unmarked)-1), first.Class)}
 }
 
-func hasDestination(object tilemap.Object) bool {
-	for name, value := range object.Properties {
-		text, _ := value.(string)
-		if text != "" && (sameName(name, "to") || sameName(name, "room") || sameName(name, "spawn")) {
-			return true
-		}
-	}
-	return false
-}
-
 // impossibleObjects warns of each kind of object that nothing places and nobody may spawn.
 func impossibleObjects(c room.Config) (warnings []string) {
 	for _, kind := range slices.Sorted(maps.Keys(c.Objects)) {
 		object := c.Objects[kind]
-		spawnable := !object.Spawn.IsZero() && object.Spawn.String() != room.Nobody().String()
-		onMap := slices.ContainsFunc(mapObjects(c), func(o tilemap.Object) bool { return sameName(o.Class, kind) })
+		spawnable := !object.Spawn.IsZero() && !object.Spawn.Equal(room.Nobody())
+		onMap := slices.ContainsFunc(mapObjects(c), func(o tilemap.Object) bool { return o.HasClass(kind) })
 		if len(object.At) == 0 && len(object.Path) == 0 && !spawnable && !onMap {
 			warnings = append(warnings, fmt.Sprintf("objects.%s: none can ever exist; set at, path or spawn, or give a map object the class %[1]q", kind))
 		}
@@ -113,9 +104,6 @@ func mapObjects(c room.Config) []tilemap.Object {
 	}
 	return c.Map.Loaded().Objects
 }
-
-// sameName compares the names of classes and properties as a room does when it reads its map.
-func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
 
 // unsettableProps warns of each saved prop that never gets a value.
 func (p *plan) unsettableProps(c room.Config) (warnings []string) {
@@ -145,7 +133,7 @@ func (p *plan) rulesThatNobodyPasses() (keys []string) {
 	check := func(who room.Who, key ...string) {
 		// Authorize can give a guest claims, but cannot sign it in.
 		lacksClaims := len(who.Claims()) > 0 && p.game.Authorize == nil
-		if lacksClaims || who.String() == room.SignedIn().String() {
+		if lacksClaims || who.Equal(room.SignedIn()) {
 			keys = append(keys, strings.Join(key, "."))
 		}
 	}

@@ -1,6 +1,8 @@
 package tilemap
 
 import (
+	"strings"
+
 	"github.com/vicinity-runtime/vicinity/tilemap/internal/tiled"
 )
 
@@ -24,6 +26,11 @@ type Object struct {
 	Properties map[string]any `json:"properties,omitempty"`
 
 	area []figure
+}
+
+// HasClass reports whether the object is of a class. Letter case, and spaces around either name, do not count.
+func (o Object) HasClass(class string) bool {
+	return strings.EqualFold(strings.TrimSpace(o.Class), strings.TrimSpace(class))
 }
 
 // Center returns the point halfway between Min and Max.

@@ -105,7 +105,7 @@ func (o Options) Validate() error {
 	if expiry := o.Config.GuestExpiry; expiry != 0 && expiry < time.Minute {
 		return problem([]string{"world", "guest_expiry"}, "is %v, and must be 0 or at least 1m", expiry)
 	}
-	if o.Moderators.String() == room.HostOnly().String() {
+	if o.Moderators.Equal(room.HostOnly()) {
 		return problem([]string{"moderators"}, "cannot be host, since only a room has one")
 	}
 	started := map[string]string{}

@@ -64,7 +64,7 @@ func (o Options) Validate() error {
 }
 
 func checkWho(who room.Who, key ...string) error {
-	if who.String() == room.HostOnly().String() {
+	if who.Equal(room.HostOnly()) {
 		return &room.ConfigError{Key: key, Problem: "cannot be host, since only a room has one"}
 	}
 	return nil

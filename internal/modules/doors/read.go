@@ -14,6 +14,9 @@ import (
 	"github.com/vicinity-runtime/vicinity/tilemap"
 )
 
+// class is what makes an object of a map a door.
+const class = "door"
+
 // door is an object of a map, and where it leads.
 type door struct {
 	tilemap.Object
@@ -38,7 +41,7 @@ func read(roomType string, rooms map[string]room.Config) (doors []door, err erro
 		return nil, nil
 	}
 	for _, object := range settings.Loaded().Objects {
-		if !strings.EqualFold(strings.TrimSpace(object.Class), "door") {
+		if !object.HasClass(class) {
 			continue
 		}
 		to, err := destination(object, roomType, rooms)
@@ -59,9 +62,8 @@ func destination(object tilemap.Object, from string, rooms map[string]room.Confi
 	if object.Shape == "point" || object.Shape == "polyline" {
 		return to, fmt.Errorf("is a %s, and must have an area to walk into", object.Shape)
 	}
-	fields := map[string]*string{"to": &to.Type, "room": &to.ID, "spawn": &to.Spawn}
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
-		field := fields[strings.ToLower(strings.TrimSpace(name))]
+		field := fieldFor(&to, name)
 		if field == nil {
 			continue
 		}
@@ -99,6 +101,26 @@ func destination(object tilemap.Object, from string, rooms map[string]room.Confi
 		to = live.Plumbing.WithoutCreating(to)
 	}
 	return to, nil
+}
+
+// fieldFor returns the field of a destination that a door's property sets, or nil for any other property.
+func fieldFor(to *room.Destination, property string) *string {
+	fields := map[string]*string{"to": &to.Type, "room": &to.ID, "spawn": &to.Spawn}
+	return fields[strings.ToLower(strings.TrimSpace(property))]
+}
+
+// IsUnmarked reports whether an object says where it leads, but lacks the class that would make it a door.
+func IsUnmarked(object tilemap.Object) bool {
+	if object.HasClass(class) {
+		return false
+	}
+	for name, value := range object.Properties {
+		text, _ := value.(string)
+		if text != "" && fieldFor(new(room.Destination), name) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // startRooms returns the room type of each id that is listed under start.

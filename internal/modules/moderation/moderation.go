@@ -51,7 +51,7 @@ func Modules(roomType string, rooms map[string]room.Config, worldModerators room
 		return nil, nil
 	}
 	inRoomType, inWorld := roomTypeActions, worldActions(rooms)
-	if moderators.String() == room.HostOnly().String() {
+	if moderators.Equal(room.HostOnly()) {
 		inRoomType = hostActions
 	}
 	t := &room.Type[state]{Name: "@moderation", Admit: (*state).admit}

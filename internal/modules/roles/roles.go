@@ -60,7 +60,7 @@ func (s *state) admitToSpawn(r *room.Room, p *room.Player) error {
 		if !r.InZone(zone, spawn.Min) || !r.InZone(zone, spawn.Max) {
 			continue
 		}
-		willBeHost := r.Host() == nil && config.ZoneRules[zone].Admit.String() == room.HostOnly().String()
+		willBeHost := r.Host() == nil && config.ZoneRules[zone].Admit.Equal(room.HostOnly())
 		if err := s.admitToZone(r, p, zone); err != nil && !willBeHost {
 			return err
 		}
