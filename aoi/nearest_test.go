@@ -39,6 +39,10 @@ func TestTheTreeDividesPointsThatAreOneRoundingApart(t *testing.T) {
 
 func TestMarksSurviveTheirCounterWrapping(t *testing.T) {
 	trial := newTrial(t, "grid", terrains()[3], 1)
-	trial.space.lister.chooser.round = math.MaxUint32 - 100
-	trial.run(5)
+	const nearTheEnd = math.MaxUint32 - 100
+	trial.space.lister.chooser.round = nearTheEnd
+	trial.run(15)
+	if round := trial.space.lister.chooser.round; round >= nearTheEnd {
+		t.Errorf("the counter is at %d, and has not wrapped", round)
+	}
 }
