@@ -43,13 +43,6 @@ func (m *moderated) loginCode(id, address string) string {
 	return codeOrOK(err)
 }
 
-func codeOrOK(err error) string {
-	if err == nil {
-		return "ok"
-	}
-	return room.AsError(err).Code
-}
-
 func TestBanEndsTheLoginWithItsReasonAndEndAndLastsUntilThen(t *testing.T) {
 	m := newModerated(t)
 	ada := m.Join("ada", "park")
@@ -175,6 +168,21 @@ func TestMuteStopsWhatAClientRelaysWhereItHolds(t *testing.T) {
 		say()
 		if len(bob.Messages("chat")) != heard+1 {
 			t.Fatalf("muted in %q: the mute has not ended", roomType)
+		}
+	}
+}
+
+func TestMuteForTheWorldStopsWhispersAndChannelsAndOneForARoomTypeDoesNot(t *testing.T) {
+	for roomType, want := range map[string]string{"": room.CodeMuted, "park": "ok"} {
+		g := roomtest.New(t, roomtest.Options{ConfigFile: "testdata/chat.yaml"})
+		ada := g.Join("ada", "park")
+		g.Join("bob", "park")
+		if _, err := g.World().Ban(t.Context(), room.Ban{Player: "ada", Mute: true, RoomType: roomType}); err != nil {
+			t.Fatal(err)
+		}
+		whispered, published := ada.SendTo("bob", "chat", "psst"), ada.Publish("world", "chat", "hello")
+		if codeOrOK(whispered) != want || codeOrOK(published) != want || ada.Subscribe("world") != nil {
+			t.Errorf("muted in %q: %v, %v", roomType, whispered, published)
 		}
 	}
 }

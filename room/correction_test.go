@@ -11,13 +11,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-func near(t *testing.T, what string, got, want room.Vec) {
-	t.Helper()
-	if got.Sub(want).Len() > 1e-9 {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func wallAtZero() *rules {
 	return &rules{Move: func(_ *state, _ *room.Room, _ *room.Player, to room.Vec) room.Vec {
 		to.Z = min(to.Z, 0)
@@ -40,8 +33,8 @@ func TestLeaningOnAWallCostsNoGround(t *testing.T) {
 					equal(t, "z on the server", s.position("ada").Z <= 0, true)
 				})
 				s.run(3*trip+time.Second, nil)
-				near(t, "on the server", s.position("ada"), room.Vec{X: 20})
-				near(t, "on the client", ada.Self().Position, s.position("ada"))
+				closeTo(t, "on the server", s.position("ada"), room.Vec{X: 20}, 1e-9)
+				closeTo(t, "on the client", ada.Self().Position, s.position("ada"), 1e-9)
 			})
 		}
 	}
@@ -57,8 +50,8 @@ func TestKeptMovementIsCheckedAgain(t *testing.T) {
 	s.Step()
 	ada.step(t, room.Vec{X: 100})
 	s.run(4*time.Second, nil)
-	near(t, "on the server", s.position("ada"), room.Vec{X: 1})
-	near(t, "on the client", ada.Self().Position, room.Vec{X: 1})
+	closeTo(t, "on the server", s.position("ada"), room.Vec{X: 1}, 1e-9)
+	closeTo(t, "on the client", ada.Self().Position, room.Vec{X: 1}, 1e-9)
 }
 
 func TestPushedPlayerGoesOnWalking(t *testing.T) {
@@ -80,8 +73,8 @@ func TestPushedPlayerGoesOnWalking(t *testing.T) {
 			s.run(4*time.Second, onTheBelt)
 			ada.Conditions.Stalled = false
 			s.run(2*time.Second, nil)
-			near(t, "on the server", s.position("ada"), room.Vec{X: 20, Z: 100})
-			near(t, "on the client", ada.Self().Position, room.Vec{X: 20, Z: 100})
+			closeTo(t, "on the server", s.position("ada"), room.Vec{X: 20, Z: 100}, 1e-9)
+			closeTo(t, "on the client", ada.Self().Position, room.Vec{X: 20, Z: 100}, 1e-9)
 		})
 	}
 }
@@ -132,11 +125,11 @@ func TestPushStopsAtWallsAndBounds(t *testing.T) {
 	ada := s.join("ada", roundTrip(100*time.Millisecond))
 	s.do(func(r *room.Room) { r.Player("ada").Entity().Push(room.Vec{X: 8, Z: -1}) })
 	s.run(2*time.Second, func() { s.do(func(r *room.Room) { r.Player("ada").Entity().Push(room.Vec{Z: 0.2}) }) })
-	near(t, "after a blast and a belt", s.position("ada"), room.Vec{X: 1})
+	closeTo(t, "after a blast and a belt", s.position("ada"), room.Vec{X: 1}, 1e-9)
 	corrections := len(ada.all(client.EventCorrect))
 	s.run(time.Second, func() { ada.step(t, room.Vec{X: -0.2}) })
 	s.run(time.Second, nil)
-	near(t, "after walking away", s.position("ada"), room.Vec{X: -3})
+	closeTo(t, "after walking away", s.position("ada"), room.Vec{X: -3}, 1e-9)
 	equal(t, "corrections", len(ada.all(client.EventCorrect)), corrections)
 }
 

@@ -1,7 +1,6 @@
 package room_test
 
 import (
-	"encoding/json"
 	"math"
 	"testing"
 	"time"
@@ -117,11 +116,7 @@ func TestOnlyAnAppearanceFromGoNeedsTheSecondFormat(t *testing.T) {
 			change(r.Spawn("npc", room.Vec{}))
 			return nil
 		}))
-		data, err := c.driver.Save()
-		must(t, err)
-		var saved struct{ Format int }
-		must(t, json.Unmarshal(data, &saved))
-		return saved.Format
+		return savedFormat(t, c.driver)
 	}
 	equal(t, "the format with a prop", formatAfter(func(e *room.Entity) { e.Props().Set("team", 3) }), 1)
 	equal(t, "the format with SetAppearance", formatAfter(func(e *room.Entity) { e.SetAppearance(3) }), 2)

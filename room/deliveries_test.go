@@ -32,7 +32,7 @@ type bankGame struct {
 	t       *testing.T
 	wallets *room.Record[wallet]
 	bank    *room.Type[wallet]
-	faults  []string
+	faults  []error
 }
 
 func (w *wallet) take(pay payment, _ room.Delivery) error {
@@ -86,18 +86,10 @@ func newBankGame(t *testing.T) *bankGame {
 	banks.Start, plain.Start = []string{"north", "south"}, []string{"park"}
 	g.Game = roomtest.New(t, roomtest.Options{
 		Types: []room.Rules{g.bank}, Rooms: map[string]room.Config{"bank": banks, "lounge": saved, "plain": plain},
-		OnFault: func(err error) { g.faults = append(g.faults, err.Error()) },
+		OnFault: func(err error) { g.faults = append(g.faults, err) },
 	})
 	t.Cleanup(func() { equal(t, "unexpected faults", g.faults, nil) })
 	return g
-}
-
-func (g *bankGame) fault(names string) {
-	g.t.Helper()
-	if len(g.faults) != 1 || !strings.Contains(g.faults[0], names) {
-		g.t.Fatalf("faults are %v, want one naming %q", g.faults, names)
-	}
-	g.faults = nil
 }
 
 func (g *bankGame) enter(player, roomType, id string) *roomtest.Player {
@@ -198,7 +190,7 @@ func TestDeliveryThatCannotBeHandledComesBack(t *testing.T) {
 			equal(t, "the sender", g.vault("north"), wallet{0, []string{c.code}})
 			equal(t, "the others", g.vault("south").Gold+g.record("sleeper").Gold, 0)
 			if c.fault != "" {
-				g.fault(c.fault)
+				takeFault(t, &g.faults, c.fault)
 			}
 		})
 	}
@@ -211,7 +203,7 @@ func TestDeliveryThatPanicsDoesNotTakeItsNeighboursWithIt(t *testing.T) {
 		g.pay(payment{To: room.Address{Room: "south"}, Gold: 1 << i, Twist: twist})
 	}
 	g.Advance(2 * time.Second)
-	g.fault("on purpose")
+	takeFault(t, &g.faults, "on purpose")
 	equal(t, "gold", []int{g.vault("north").Gold, g.vault("south").Gold}, []int{-5, 5})
 }
 
@@ -219,7 +211,7 @@ func TestHandlerCannotBothPassADeliveryOnAndRefuseIt(t *testing.T) {
 	g := newBankGame(t)
 	g.pay(payment{To: room.Address{Room: "east", Type: "bank"}, Gold: 5, Twist: "forward and refuse"})
 	g.Step(5)
-	g.fault("counts as taken")
+	takeFault(t, &g.faults, "counts as taken")
 	equal(t, "gold", []int{g.vault("north").Gold, g.vault("south").Gold}, []int{-5, 5})
 }
 
@@ -296,7 +288,7 @@ func TestRoomThatOverfillsItsOutboxGoesBackToItsCheckpoint(t *testing.T) {
 		}
 	})
 	refused(t, err, room.CodeRoomFailed, "")
-	g.fault("outbox is full")
+	takeFault(t, &g.faults, "outbox is full")
 	g.Advance(2 * time.Second)
 	equal(t, "gold", g.vault("north").Gold, 0)
 	equal(t, "sent", g.World().Stats().Cluster["deliveries_sent"], 0)
@@ -305,7 +297,7 @@ func TestRoomThatOverfillsItsOutboxGoesBackToItsCheckpoint(t *testing.T) {
 func TestOnlyAPersistentRoomDelivers(t *testing.T) {
 	g := newBankGame(t)
 	g.Do("park", func(r *room.Room) { r.Deliver(room.Address{Room: "south"}, "pay", payment{Gold: 5}) })
-	g.fault("not persistent")
+	takeFault(t, &g.faults, "not persistent")
 }
 
 func TestModulesSendAndTakeDeliveries(t *testing.T) {
@@ -323,7 +315,7 @@ func TestModulesSendAndTakeDeliveries(t *testing.T) {
 		*box = append(*box, text)
 		return nil
 	})
-	s := newScene(t, &rules{Modules: []room.Rules{mail}}, func(c *room.Config) { c.Persistent = true })
+	s := newScene(t, &rules{Modules: []room.Rules{mail}}, persistent)
 	must(t, s.join("ada").Request("mail.send", "hello", nil))
 	s.Step(3)
 	s.do(func(r *room.Room) { equal(t, "letters", *letters.Of(r.Player("ada")), []string{"hello"}) })

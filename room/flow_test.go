@@ -148,8 +148,8 @@ func (s *linkScene) guests(count int) (guests []*linked) {
 	return guests
 }
 
-// crowdActs has each guest do something on every tick of half a minute.
-func (s *linkScene) crowdActs(guests []*linked, act func(guest *linked, tick int)) {
+// guestsAct has each guest do something on every tick of half a minute.
+func (s *linkScene) guestsAct(guests []*linked, act func(guest *linked, tick int)) {
 	tick := 0
 	s.run(30*time.Second, func() {
 		tick++
@@ -163,11 +163,12 @@ func (s *linkScene) crowdActs(guests []*linked, act func(guest *linked, tick int
 func TestGuestsWhoChangePropsCannotGetAPlayerDropped(t *testing.T) {
 	s := newLinkScene(t, &rules{}, func(c *room.Config) { c.ClientProps = []string{"note"} })
 	ada := s.join("ada", slowLink(1000))
-	s.crowdActs(s.guests(12), func(guest *linked, tick int) {
+	s.guestsAct(s.guests(12), func(guest *linked, tick int) {
 		must(t, guest.SetProps(map[string]any{"note": fmt.Sprintf("%1000d", tick)}))
 	})
 	s.run(time.Second, nil)
 	ada.stillPlaying(t)
+	equal(t, "guests in view", len(ada.Entities()), 12)
 	for _, e := range ada.Entities() {
 		equal(t, "the latest note", strings.Trim(prop(e.Props, "note"), ` "`), "600")
 	}
@@ -180,7 +181,7 @@ func TestGuestsWhoHopBetweenZonesCannotGetAPlayerDropped(t *testing.T) {
 	ada := s.join("ada", slowLink(1000))
 	guests := s.guests(20)
 	ada.Conditions = slowLink(50)
-	s.crowdActs(guests, func(guest *linked, tick int) {
+	s.guestsAct(guests, func(guest *linked, tick int) {
 		must(t, guest.Move(room.Vec{X: float64(tick % 2 * 5)}, room.Rotation{}))
 	})
 	s.run(7*time.Second, nil)
@@ -192,7 +193,7 @@ func TestGuestsWhoHopBetweenZonesCannotGetAPlayerDropped(t *testing.T) {
 func TestGuestsWhoRelayTooMuchAreRefusedAndOthersStillHeard(t *testing.T) {
 	s := newLinkScene(t, &rules{}, nil)
 	ada, friend := s.join("ada", slowLink(700)), s.join("friend", sim.Conditions{})
-	s.crowdActs(s.guests(9), func(guest *linked, _ int) {
+	s.guestsAct(s.guests(9), func(guest *linked, _ int) {
 		must(t, guest.Send("noise", make([]byte, 6000), client.ToPlayer("ada")))
 	})
 	must(t, friend.Send("hello", nil, client.ToPlayer("ada")))
@@ -209,7 +210,7 @@ func TestGuestsWhoMakeTheGameSendTooMuchCannotGetAPlayerDropped(t *testing.T) {
 	})
 	s := newLinkScene(t, typ, nil)
 	ada := s.join("ada", slowLink(700))
-	s.crowdActs(s.guests(9), func(guest *linked, _ int) { must(t, guest.Send("say", make([]byte, 6000), client.Target{})) })
+	s.guestsAct(s.guests(9), func(guest *linked, _ int) { must(t, guest.Send("say", make([]byte, 6000), client.Target{})) })
 	s.do(func(r *room.Room) { r.Broadcast("news", nil) })
 	s.run(25*time.Second, nil)
 	ada.stillPlaying(t)
@@ -231,7 +232,7 @@ func TestPlayerWhoNeverReadsIsSentOneWindow(t *testing.T) {
 	}
 	ada.Conditions.Stalled = true
 	s.run(9*time.Second, nil)
-	if sent > 48<<10 {
+	if sent == 0 || sent > 48<<10 {
 		t.Errorf("%d bytes were sent", sent)
 	}
 }

@@ -3,7 +3,6 @@ package room_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/vicinity-runtime/vicinity/client"
 	"github.com/vicinity-runtime/vicinity/room"
@@ -93,97 +92,8 @@ func TestPlayerWhoJoinedWithAFriendRejoinsItsRoomAfterARestart(t *testing.T) {
 	e := newExpedition(t, func(_ *expedition, cave *room.Config) { cave.JoinWith, cave.Persistent = []string{"public"}, true })
 	ada := e.enter("cave", "deep", "ada")[0]
 	bob, err := e.follow("bob", "ada")
-	if err != nil || ada.Leave() != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
+	must(t, ada.Leave())
 	e.Restart()
 	e.Until("bob to be back", func() bool { return bob.Room().ID == "deep" })
-}
-
-// newHomeland has persistent towns and mines, dungeons that are instances, and arenas that are not saved.
-func newHomeland(t *testing.T, mine *room.Type[struct{}]) *roomtest.Game {
-	saved, instance := room.DefaultConfig(), room.DefaultConfig()
-	saved.Persistent, instance.Persistent, instance.Instance = true, true, true
-	town := saved
-	town.ClientProps, town.Spawn = []string{"hat"}, map[string]room.Box{"gate": {}}
-	mine.Name = "mine"
-	rooms := map[string]room.Config{"town": town, "mine": saved, "dungeon": instance, "arena": room.DefaultConfig()}
-	return roomtest.New(t, roomtest.Options{Types: []room.Rules{mine}, Rooms: rooms})
-}
-
-func comeBack(t *testing.T, g *roomtest.Game) *roomtest.Player {
-	t.Helper()
-	p := g.Connect(roomtest.PlayerOptions{ID: "ada"})
-	if err := p.Join("town", client.JoinOptions{Back: true, ID: "start", Spawn: "gate", Props: map[string]any{"hat": 1}}); err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
-
-func TestPlayerComesBackToTheLastRoomThatLasts(t *testing.T) {
-	for _, last := range []string{"mine", "dungeon", "arena"} {
-		for ending, end := range map[string]func(*roomtest.Game, *roomtest.Player){
-			"a second login": func(*roomtest.Game, *roomtest.Player) {},
-			"a long absence": func(g *roomtest.Game, p *roomtest.Player) {
-				p.Disconnect()
-				g.Advance(2 * time.Minute)
-			},
-			"a crash": func(g *roomtest.Game, p *roomtest.Player) {
-				g.Advance(6 * time.Second)
-				p.Disconnect()
-				g.Crash()
-			},
-		} {
-			cameBack := false
-			g := newHomeland(t, &room.Type[struct{}]{Join: func(_ *struct{}, _ *room.Room, p *room.Player) { cameBack = p.CameBack() }})
-			ada := comeBack(t, g)
-			if ada.Room().ID != "start" || ada.Join("mine", client.JoinOptions{ID: "shaft"}) != nil || cameBack {
-				t.Fatalf("a new player is in %q", ada.Room().ID)
-			}
-			if last != "mine" && ada.Join(last, client.JoinOptions{}) != nil {
-				t.Fatalf("ada cannot join a %s", last)
-			}
-			end(g, ada)
-			if in := comeBack(t, g).Room(); in.ID != "shaft" || !cameBack {
-				t.Errorf("after a %s and %s, ada is in the %s %q", last, ending, in.Type, in.ID)
-			}
-		}
-	}
-}
-
-func TestPlayerWhoseLastRoomCannotBeHadGetsTheOneThatItsJoinNames(t *testing.T) {
-	for name, spoil := range map[string]func(*roomtest.Game) error{
-		"deleted": func(g *roomtest.Game) error { return g.World().DeleteRoom(t.Context(), "shaft", "") },
-		"locked": func(g *roomtest.Game) error {
-			g.Do("shaft", func(r *room.Room) { r.SetLocked(true) })
-			return nil
-		},
-		"banned": func(g *roomtest.Game) error {
-			_, err := g.World().Ban(t.Context(), room.Ban{Player: "ada", RoomType: "mine"})
-			return err
-		},
-	} {
-		g := newHomeland(t, &room.Type[struct{}]{})
-		if err := g.Connect(roomtest.PlayerOptions{ID: "ada"}).Join("mine", client.JoinOptions{ID: "shaft"}); err != nil || spoil(g) != nil {
-			t.Fatal(name, err)
-		}
-		if in := comeBack(t, g).Room().ID; in != "start" {
-			t.Errorf("%s: ada is in %q", name, in)
-		}
-	}
-}
-
-func TestMuteForTheWorldStopsWhispersAndChannelsAndOneForARoomTypeDoesNot(t *testing.T) {
-	for roomType, want := range map[string]string{"": room.CodeMuted, "park": "ok"} {
-		g := roomtest.New(t, roomtest.Options{ConfigFile: "testdata/chat.yaml"})
-		ada := g.Join("ada", "park")
-		g.Join("bob", "park")
-		if _, err := g.World().Ban(t.Context(), room.Ban{Player: "ada", Mute: true, RoomType: roomType}); err != nil {
-			t.Fatal(err)
-		}
-		whispered, published := ada.SendTo("bob", "chat", "psst"), ada.Publish("world", "chat", "hello")
-		if codeOrOK(whispered) != want || codeOrOK(published) != want || ada.Subscribe("world") != nil {
-			t.Errorf("muted in %q: %v, %v", roomType, whispered, published)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package room_test
 
 import (
+	"encoding/json"
 	"reflect"
 	"runtime/debug"
 	"slices"
@@ -29,6 +30,21 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("%s: got %+v, want %+v", what, got, want)
 	}
+}
+
+// closeTo checks a position. One with a NaN is close to nothing.
+func closeTo(t *testing.T, what string, got, want room.Vec, within float64) {
+	t.Helper()
+	if !(got.Sub(want).Len() <= within) {
+		t.Fatalf("%s: got %v, want within %v of %v", what, got, within, want)
+	}
+}
+
+func codeOrOK(err error) string {
+	if err == nil {
+		return "ok"
+	}
+	return room.AsError(err).Code
 }
 
 // refused checks the code of an error, and that its message names something.
@@ -74,6 +90,8 @@ func newScene(t *testing.T, typ *rules, configure func(*room.Config)) *scene {
 	return s
 }
 
+func persistent(c *room.Config) { c.Persistent = true }
+
 func (s *scene) do(f func(r *room.Room)) { s.Do("here", f) }
 
 func (s *scene) join(id string) *roomtest.Player {
@@ -97,13 +115,28 @@ func (s *scene) move(p *roomtest.Player, to room.Vec) {
 	s.Step(1)
 }
 
-// fault takes the one fault that there must have been.
 func (s *scene) fault(names string) {
 	s.t.Helper()
-	if len(s.faults) != 1 || !strings.Contains(s.faults[0].Error(), names) {
-		s.t.Fatalf("faults are %v, want one naming %q", s.faults, names)
+	takeFault(s.t, &s.faults, names)
+}
+
+// takeFault takes the one fault that there must have been.
+func takeFault(t *testing.T, faults *[]error, names string) {
+	t.Helper()
+	if len(*faults) != 1 || !strings.Contains((*faults)[0].Error(), names) {
+		t.Fatalf("faults are %v, want one naming %q", *faults, names)
 	}
-	s.faults = nil
+	*faults = nil
+}
+
+// savedFormat saves a room, and returns the number of the format that it needed.
+func savedFormat(t *testing.T, d *room.Driver) int {
+	t.Helper()
+	data, err := d.Save()
+	must(t, err)
+	var head struct{ Format int }
+	must(t, json.Unmarshal(data, &head))
+	return head.Format
 }
 
 func events(p *roomtest.Player, kind client.EventKind) []client.Event {

@@ -33,7 +33,7 @@ func TestClaimsKeepTheirTypesAndDigitsWhenTheRoomMoves(t *testing.T) {
 	}
 }
 
-// The first is an applicant as the first release wrote it, and the second is today's stored form.
+// The first release wrote no claimTypes, and a number that has none is read as a float64.
 func TestStoredApplicantsAreReadAndWrittenAgainUnchanged(t *testing.T) {
 	for stored, steam := range map[string]any{
 		`{"identity":{"id":"ada","name":"","claims":{"steam":76561198000000001}},"roomType":"test"}`:                                                   float64(steamID),

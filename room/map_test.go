@@ -55,13 +55,6 @@ func (s *scene) position(id string) (at room.Vec) {
 	return at
 }
 
-func closeTo(t *testing.T, what string, got, want room.Vec) {
-	t.Helper()
-	if got.Sub(want).Len() > 0.01 {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func TestAWallStopsAMoveInSmallStepsOrInOne(t *testing.T) {
 	for _, maxSpeed := range []float64{0, 100} {
 		for _, stride := range []float64{0.5, 4, 30} {
@@ -70,7 +63,7 @@ func TestAWallStopsAMoveInSmallStepsOrInOne(t *testing.T) {
 			for range 40 {
 				s.move(p, p.Self().Position.Add(xz(stride, 0)))
 			}
-			closeTo(t, "the player", s.position("ann"), xz(40-body, 15))
+			closeTo(t, "the player", s.position("ann"), xz(40-body, 15), 0.01)
 			equal(t, "the reason", events(p, client.EventCorrect)[1].Reason, "blocked") // The first is the teleport.
 		}
 	}
@@ -84,7 +77,7 @@ func TestAPlayerWhoLeansOnAWallSlidesAlongIt(t *testing.T) {
 		s.move(p, p.Self().Position.Add(room.Vec{X: 2, Y: 1, Z: 2}))
 	}
 	s.Step(20)
-	closeTo(t, "the player", s.position("ann"), room.Vec{X: 37, Y: 20, Z: 50})
+	closeTo(t, "the player", s.position("ann"), room.Vec{X: 37, Y: 20, Z: 50}, 0.01)
 }
 
 func TestACornerThatWasRoundedDuringALossIsAcceptedAndPaidFor(t *testing.T) {
@@ -101,7 +94,7 @@ func TestACornerThatWasRoundedDuringALossIsAcceptedAndPaidFor(t *testing.T) {
 
 	// What is left would pay for the line back, but not for the way.
 	s.move(p, xz(35, 50))
-	closeTo(t, "the player", s.position("ann"), xz(50+body, 50))
+	closeTo(t, "the player", s.position("ann"), xz(50+body, 50), 0.01)
 }
 
 func TestHopelessSearchesForAWayAroundAreRationed(t *testing.T) {
@@ -112,7 +105,7 @@ func TestHopelessSearchesForAWayAroundAreRationed(t *testing.T) {
 	}
 	s.move(p, xz(37, 58))
 	s.move(p, xz(53, 58))
-	closeTo(t, "the player with no search left", s.position("ann"), xz(37, 58))
+	closeTo(t, "the player with no search left", s.position("ann"), xz(37, 58), 0.01)
 	s.Step(20)
 	s.move(p, xz(53, 58))
 	equal(t, "the player a second later", s.position("ann"), xz(53, 58))
@@ -170,7 +163,7 @@ func TestWallsStopPushesAndTeleportsButNoCamera(t *testing.T) {
 	})
 	p := s.joinAt("ann", xz(30, 15))
 	s.do(func(r *room.Room) { must(t, r.Player("ann").Entity().Push(xz(30, 5))) })
-	closeTo(t, "the pushed player", s.position("ann"), xz(37, 20))
+	closeTo(t, "the pushed player", s.position("ann"), xz(37, 20), 0.01)
 
 	must(t, p.Teleport(xz(45, 15)))
 	s.Step(1)
@@ -186,7 +179,7 @@ func TestAPlayerWhomGameCodePutInAWallComesOutWithItsNextMove(t *testing.T) {
 	s := newScene(t, nil, onMap(t, drawn(t, yard...), 100))
 	p := s.joinAt("ann", xz(42, 15))
 	s.move(p, xz(43, 15))
-	closeTo(t, "the player", s.position("ann"), xz(37, 15))
+	closeTo(t, "the player", s.position("ann"), xz(37, 15), 0.01)
 }
 
 func sameWalls(s *scene, p *roomtest.Player) (same bool) {
@@ -208,7 +201,7 @@ func TestChangedCellsReachClientsAndOutlastAMoveAndARestart(t *testing.T) {
 		r.Map().Grid().SetWall(closed, true)
 	})
 	s.Step(1)
-	closeTo(t, "the player on whom a cell has closed", p.Self().Position, xz(10-body, 15))
+	closeTo(t, "the player on whom a cell has closed", p.Self().Position, xz(10-body, 15), 0.01)
 
 	for _, upset := range []func(){func() {}, func() { s.SaveAndRestore("here") }, func() { s.Restart() }} {
 		upset()
@@ -295,7 +288,7 @@ func TestSpawnsAreClearOfWalls(t *testing.T) {
 				t.Fatalf("a spawn at %v", at)
 			}
 		}
-		closeTo(t, "a spawn beside a wall", r.SpawnPoint("tight"), xz(37, 15))
+		closeTo(t, "a spawn beside a wall", r.SpawnPoint("tight"), xz(37, 15), 0.01)
 	})
 
 	cfg := room.DefaultConfig()
@@ -314,6 +307,6 @@ func TestATransferToAPositionEndsClearOfWalls(t *testing.T) {
 			must(t, r.Player("ann").Transfer(room.Destination{Type: "test", ID: next, Position: &c[0]}))
 		})
 		s.Until("the transfer", func() bool { return p.Room().ID == next })
-		closeTo(t, "the arrival", p.Self().Position, c[1])
+		closeTo(t, "the arrival", p.Self().Position, c[1], 0.01)
 	}
 }

@@ -1,7 +1,6 @@
 package room_test
 
 import (
-	"encoding/json"
 	"os"
 	"testing"
 
@@ -35,11 +34,7 @@ func TestARoomHasFormatTwoOnlyOnceItHasChangedCellsBodiesOrWalks(t *testing.T) {
 			c.change(r, r.Spawn("wolf", xz(15, 15)))
 			return nil
 		}))
-		data, err := d.Save()
-		must(t, err)
-		var head struct{ Format int }
-		must(t, json.Unmarshal(data, &head))
-		equal(t, "the format with "+name, head.Format, c.format)
+		equal(t, "the format with "+name, savedFormat(t, d), c.format)
 	}
 }
 
@@ -90,6 +85,6 @@ func TestAPlayersSavedPlaceIsMovedOutOfANewWall(t *testing.T) {
 	rooms["test"] = cfg
 	game.Restart()
 	game.Step(10)
-	closeTo(t, "the player", p.Self().Position, xz(10-body, 5))
+	closeTo(t, "the player", p.Self().Position, xz(10-body, 5), 0.01)
 	equal(t, "the client has the new wall", p.Walls().Wall(tilemap.Cell{Column: 1}), true)
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/world"
 )
 
-func persistent(c *room.Config) { c.Persistent = true }
-
 // logging returns rules that note each hook but Tick. They have the same type of state as the game has.
 func logging(name string, log *[]string) *rules {
 	note := func(hook string) { *log = append(*log, name+" "+hook) }
@@ -90,13 +88,13 @@ func TestEachMoveHookGetsWhatTheLastAllowed(t *testing.T) {
 	s.do(func(r *room.Room) { equal(t, "position", r.Player("ada").Entity().Position(), room.Vec{X: 4, Z: 4}) })
 }
 
-type tally struct{ Count int }
+type total struct{ Count int }
 
 // newCounter returns a module that counts requests, in its room and in each player's record.
-func newCounter(name string) (*room.Type[tally], *room.Record[tally]) {
-	record := &room.Record[tally]{Section: name}
-	counter := &room.Type[tally]{Name: name, Record: record}
-	room.OnRequest(counter, name+".add", func(s *tally, _ *room.Room, p *room.Player, amount int) (string, error) {
+func newCounter(name string) (*room.Type[total], *room.Record[total]) {
+	record := &room.Record[total]{Section: name}
+	counter := &room.Type[total]{Name: name, Record: record}
+	room.OnRequest(counter, name+".add", func(s *total, _ *room.Room, p *room.Player, amount int) (string, error) {
 		s.Count += amount
 		record.Of(p).Count += amount
 		return fmt.Sprintf("room %d, player %d", s.Count, record.Of(p).Count), nil
@@ -113,7 +111,7 @@ func add(t *testing.T, p *roomtest.Player, module string, amount int) (reply str
 func TestModuleHasItsOwnStateAndSectionThroughDeploys(t *testing.T) {
 	gold, goldRecord := newCounter("gold")
 	wood, _ := newCounter("wood")
-	own := &room.Record[tally]{}
+	own := &room.Record[total]{}
 	game := func(modules ...room.Rules) *rules { return &rules{Name: "test", Record: own, Modules: modules} }
 	s := newScene(t, game(gold, wood), persistent)
 	ada := s.join("ada")
@@ -130,18 +128,18 @@ func TestModuleHasItsOwnStateAndSectionThroughDeploys(t *testing.T) {
 	equal(t, "without the other module", add(t, ada, "wood", 1), "room 3, player 3")
 
 	double := func(_ int, old json.RawMessage) (json.RawMessage, error) {
-		var before tally
+		var before total
 		must(t, json.Unmarshal(old, &before))
-		return json.Marshal(tally{2 * before.Count})
+		return json.Marshal(total{2 * before.Count})
 	}
 	gold.Version, gold.Migrate = 1, double
 	goldRecord.Version, goldRecord.Migrate = 1, double
 	deploy(gold, wood)
 	equal(t, "back, and migrated", add(t, ada, "gold", 1), "room 13, player 13")
-	s.do(func(r *room.Room) { equal(t, "the game's own record", *own.Of(r.Player("ada")), tally{}) })
+	s.do(func(r *room.Room) { equal(t, "the game's own record", *own.Of(r.Player("ada")), total{}) })
 
 	must(t, ada.Leave())
-	must(t, world.EditRecord(t.Context(), s.World(), goldRecord, "ada", func(purse *tally) error {
+	must(t, world.EditRecord(t.Context(), s.World(), goldRecord, "ada", func(purse *total) error {
 		purse.Count += 100
 		return nil
 	}))
@@ -222,8 +220,8 @@ func TestSavedRoomOfFormatTwoOpensWithItsModules(t *testing.T) {
 	d, err := room.Restore(spec, data)
 	must(t, err)
 	must(t, d.Do(func(r *room.Room) error {
-		equal(t, "the state", *gold.State(r), tally{7})
-		equal(t, "the section", *record.Of(r.Player("ada")), tally{5})
+		equal(t, "the state", *gold.State(r), total{7})
+		equal(t, "the section", *record.Of(r.Player("ada")), total{5})
 		return nil
 	}))
 }

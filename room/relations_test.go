@@ -8,13 +8,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-func placedAt(t *testing.T, what string, got, want room.Vec) {
-	t.Helper()
-	if got.Sub(want).Len() > 0.01 {
-		t.Fatalf("%s is at %v, not %v", what, got, want)
-	}
-}
-
 func TestChildMovesAndTurnsWithItsParentAtOnce(t *testing.T) {
 	quarterTurns := map[string]room.Rotation{"euler": {Y: math.Pi / 2}, "quaternion": {Y: math.Sqrt2 / 2, W: math.Sqrt2 / 2}}
 	for kind, quarter := range quarterTurns {
@@ -24,17 +17,17 @@ func TestChildMovesAndTurnsWithItsParentAtOnce(t *testing.T) {
 			must(t, knight.Attach(horse, room.Vec{Y: 2}, quarter))
 			must(t, lance.Attach(knight, room.Vec{Z: 1}, room.Rotation{}))
 			horse.MoveTo(room.Vec{X: 10})
-			placedAt(t, "the lance", lance.Position(), room.Vec{X: 11, Y: 2})
+			closeTo(t, "the lance", lance.Position(), room.Vec{X: 11, Y: 2}, 0.01)
 			horse.SetRotation(quarter)
-			placedAt(t, "the lance", lance.Position(), room.Vec{X: 10, Y: 2, Z: -1})
+			closeTo(t, "the lance", lance.Position(), room.Vec{X: 10, Y: 2, Z: -1}, 0.01)
 
 			lance.MoveTo(room.Vec{X: 10, Y: 2, Z: -3})
 			offset, _ := lance.Offset()
-			placedAt(t, "the lance's offset", offset, room.Vec{Z: 3})
+			closeTo(t, "the lance's offset", offset, room.Vec{Z: 3}, 0.01)
 
 			knight.Remove()
 			horse.MoveTo(room.Vec{})
-			placedAt(t, "the lance", lance.Position(), room.Vec{X: 10, Y: 2, Z: -3})
+			closeTo(t, "the lance", lance.Position(), room.Vec{X: 10, Y: 2, Z: -3}, 0.01)
 			equal(t, "parents and children left", len(horse.Children()) == 0 && lance.Parent() == nil, true)
 		})
 	}
@@ -74,18 +67,18 @@ func TestPassengerIsDrawnOnItsDriverAndCannotWalkOff(t *testing.T) {
 	s.Step(1)
 	for x := range 20 {
 		s.move(driver, room.Vec{X: float64(x)})
-		placedAt(t, "the passenger, on the driver's screen,", driver.Smoothed()[0].Position, driver.Self().Position.Add(seat))
-		placedAt(t, "the passenger, on its own screen,", passenger.Self().Position, passenger.Smoothed()[0].Position.Add(seat))
+		closeTo(t, "the passenger, on the driver's screen", driver.Smoothed()[0].Position, driver.Self().Position.Add(seat), 0.01)
+		closeTo(t, "the passenger, on its own screen", passenger.Self().Position, passenger.Smoothed()[0].Position.Add(seat), 0.01)
 	}
 	equal(t, "corrections", len(events(passenger, client.EventCorrect)), 1)
 
 	s.move(passenger, room.Vec{Z: -5})
 	offset, _ := passenger.Offset()
-	placedAt(t, "the passenger's offset", offset, seat)
+	closeTo(t, "the passenger's offset", offset, seat, 0.01)
 
 	must(t, driver.Leave())
 	s.Step(1)
-	placedAt(t, "the passenger", passenger.Self().Position, room.Vec{X: 19, Z: -1})
+	closeTo(t, "the passenger", passenger.Self().Position, room.Vec{X: 19, Z: -1}, 0.01)
 	equal(t, "the parent", passenger.Self().Parent, 0)
 }
 

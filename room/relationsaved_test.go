@@ -1,7 +1,6 @@
 package room_test
 
 import (
-	"encoding/json"
 	"os"
 	"testing"
 
@@ -13,11 +12,7 @@ func TestARoomHasFormatTwoOnlyWhileSomethingIsAttached(t *testing.T) {
 	must(t, err)
 	formatAfter := func(change func(r *room.Room) error) int {
 		must(t, d.Do(change))
-		data, err := d.Save()
-		must(t, err)
-		var head struct{ Format int }
-		must(t, json.Unmarshal(data, &head))
-		return head.Format
+		return savedFormat(t, d)
 	}
 	equal(t, "the format with a rider", formatAfter(func(r *room.Room) error {
 		return r.Spawn("knight", room.Vec{}).Attach(r.Spawn("horse", room.Vec{}), room.Vec{Y: 2}, room.Rotation{})
@@ -34,7 +29,7 @@ func TestSavedOwnersAndParentsStillOpen(t *testing.T) {
 	must(t, moved.Do(func(r *room.Room) error {
 		equal(t, "the owner", r.Entity(1).Owner().ID(), "ada")
 		must(t, r.Entity(1).MoveTo(room.Vec{X: 20}))
-		placedAt(t, "the lance", r.Entity(2).Position(), room.Vec{X: 20, Y: 2, Z: 1})
+		closeTo(t, "the lance", r.Entity(2).Position(), room.Vec{X: 20, Y: 2, Z: 1}, 0.01)
 		return nil
 	}))
 
@@ -44,7 +39,7 @@ func TestSavedOwnersAndParentsStillOpen(t *testing.T) {
 	reopened.Step()
 	must(t, reopened.Do(func(r *room.Room) error {
 		equal(t, "all is free", r.Entity(1).Owner() == nil && r.Entity(2).Parent() == nil, true)
-		placedAt(t, "the lance", r.Entity(2).Position(), room.Vec{X: 10, Y: 2, Z: 1})
+		closeTo(t, "the lance", r.Entity(2).Position(), room.Vec{X: 10, Y: 2, Z: 1}, 0.01)
 		return nil
 	}))
 }

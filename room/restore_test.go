@@ -20,28 +20,12 @@ import (
 	"github.com/vicinity-runtime/vicinity/world"
 )
 
-// deploy is a game whose one type, "town", is persistent and has the room "here".
-type deploy struct {
-	*roomtest.Game
-	faults []error
-}
-
-func newDeploy(t *testing.T, typ room.Rules) *deploy {
+// newSavedTown returns a game whose one type, "town", is persistent and has the room "here". If onFault is nil, a fault
+// fails the test.
+func newSavedTown(t *testing.T, typ room.Rules, onFault func(error)) *roomtest.Game {
 	config := room.DefaultConfig()
 	config.Persistent, config.Start = true, []string{"here"}
-	g := &deploy{}
-	g.Game = roomtest.New(t, roomtest.Options{
-		Types: []room.Rules{typ}, Rooms: map[string]room.Config{"town": config},
-		OnFault: func(err error) { g.faults = append(g.faults, err) },
-	})
-	return g
-}
-
-func (g *deploy) wantFault(t *testing.T, names string) {
-	t.Helper()
-	if all := fmt.Sprint(g.faults); !strings.Contains(all, names) {
-		t.Fatalf("the faults are %.300s, want one naming %q", all, names)
-	}
+	return roomtest.New(t, roomtest.Options{Types: []room.Rules{typ}, Rooms: map[string]room.Config{"town": config}, OnFault: onFault})
 }
 
 func checkpointOf(t *testing.T, d *room.Driver) ([]byte, error) {
@@ -71,7 +55,7 @@ func TestInterfaceValueIsNeverReportedDurable(t *testing.T) {
 			chests, durable := &room.Record[chest]{}, 0
 			typ := &room.Type[chest]{Name: "town", Record: chests}
 			room.OnEvent(typ, "saved", func(*chest, *room.Room, any) { durable++ })
-			g := newDeploy(t, typ)
+			g := newSavedTown(t, typ, nil)
 			g.Join("ada", "town")
 			g.Do("here", func(r *room.Room) { must(t, r.Save("saved", nil)) })
 			g.Until("a save with no item", func() bool { return durable == 1 })
@@ -100,7 +84,7 @@ func TestInterfaceValueIsRefusedByItsFieldsName(t *testing.T) {
 	refused(t, err, "refused", "chest.Items")
 
 	chests := &room.Record[chest]{}
-	g := newDeploy(t, &rules{Name: "town", Record: chests})
+	g := newSavedTown(t, &rules{Name: "town", Record: chests}, nil)
 	err = world.EditRecord(t.Context(), g.World(), chests, "ada", func(c *chest) error {
 		c.Items = append(c.Items, time.Second)
 		return nil
@@ -111,7 +95,7 @@ func TestInterfaceValueIsRefusedByItsFieldsName(t *testing.T) {
 func TestOlderCodeKeepsARecordsNewField(t *testing.T) {
 	type richer struct{ Coins, Gems int }
 	older, newer := &room.Record[bag]{}, &room.Record[richer]{}
-	g := newDeploy(t, &rules{Name: "town", Record: older})
+	g := newSavedTown(t, &rules{Name: "town", Record: older}, nil)
 	must(t, world.EditRecord(t.Context(), g.World(), newer, "ada", func(r *richer) error {
 		r.Gems = 7
 		return nil
@@ -140,15 +124,16 @@ func TestOlderCodeKeepsARecordsNewField(t *testing.T) {
 func TestPanicOverANewMapFieldSaysWhatToDo(t *testing.T) {
 	type scored struct{ Scores map[string]int }
 	next := &room.Type[scored]{Name: "town", Join: func(s *scored, _ *room.Room, p *room.Player) { s.Scores[p.ID()]++ }}
-	g := newDeploy(t, &rules{Name: "town"})
+	var faults []error
+	g := newSavedTown(t, &rules{Name: "town"}, func(err error) { faults = append(faults, err) })
 	g.Restart(next)
 	_ = g.Connect(roomtest.PlayerOptions{ID: "ada"}).Join("town", client.JoinOptions{ID: "here"})
-	g.wantFault(t, "is nil: set it in the Restore hook")
+	takeFault(t, &faults, "is nil: set it in the Restore hook")
 }
 
 func TestIdleRoomsTimeAndRandomnessGoOnAfterARestart(t *testing.T) {
 	drawn := map[uint64]bool{}
-	g := newDeploy(t, &rules{Name: "town"})
+	g := newSavedTown(t, &rules{Name: "town"}, nil)
 	for restarts := range 3 {
 		g.Advance(time.Minute)
 		g.Do("here", func(r *room.Room) {
@@ -183,7 +168,7 @@ func TestViewsAreWholeOnTheFirstTickAfterAMove(t *testing.T) {
 
 func TestSensorHearsOfWhatEnteredJustBeforeAMove(t *testing.T) {
 	typ := &rules{Sense: func(s *state, _ *room.Room, e room.Sensed) {
-		s.Log = append(s.Log, fmt.Sprint(e.Entity.Kind(), e.Entered))
+		s.Log = append(s.Log, fmt.Sprint(e.Entity.Kind(), " entered: ", e.Entered))
 	}}
 	s := newScene(t, typ, nil)
 	s.do(func(r *room.Room) { must(t, r.Spawn("trap", room.Vec{}).SetSensor("plate", 2)) })
@@ -191,7 +176,7 @@ func TestSensorHearsOfWhatEnteredJustBeforeAMove(t *testing.T) {
 	s.do(func(r *room.Room) { r.Spawn("rat", room.Vec{X: 1}) })
 	s.SaveAndRestore("here")
 	s.Step(3)
-	s.do(func(r *room.Room) { equal(t, "sensed", typ.State(r).Log, []string{"rattrue"}) })
+	s.do(func(r *room.Room) { equal(t, "sensed", typ.State(r).Log, []string{"rat entered: true"}) })
 }
 
 func TestRepeatingTimerWithNoHandlerIsDroppedWithOneWarning(t *testing.T) {

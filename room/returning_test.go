@@ -119,3 +119,75 @@ func TestClientsChooseOnlyListedSpawnsAndHooksSeeWhich(t *testing.T) {
 		equal(t, "where a join that names none leads", s.join(fmt.Sprint("guest", i)).Self().Position.X, 1)
 	}
 }
+
+// newHomeland has persistent towns and mines, dungeons that are instances, and arenas that are not saved.
+func newHomeland(t *testing.T, mine *room.Type[struct{}]) *roomtest.Game {
+	saved, instance := room.DefaultConfig(), room.DefaultConfig()
+	saved.Persistent, instance.Persistent, instance.Instance = true, true, true
+	town := saved
+	town.ClientProps, town.Spawn = []string{"hat"}, map[string]room.Box{"gate": {}}
+	mine.Name = "mine"
+	rooms := map[string]room.Config{"town": town, "mine": saved, "dungeon": instance, "arena": room.DefaultConfig()}
+	return roomtest.New(t, roomtest.Options{Types: []room.Rules{mine}, Rooms: rooms})
+}
+
+func comeBack(t *testing.T, g *roomtest.Game) *roomtest.Player {
+	t.Helper()
+	p := g.Connect(roomtest.PlayerOptions{ID: "ada"})
+	if err := p.Join("town", client.JoinOptions{Back: true, ID: "start", Spawn: "gate", Props: map[string]any{"hat": 1}}); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestPlayerComesBackToTheLastRoomThatLasts(t *testing.T) {
+	for _, last := range []string{"mine", "dungeon", "arena"} {
+		for ending, end := range map[string]func(*roomtest.Game, *roomtest.Player){
+			"a second login": func(*roomtest.Game, *roomtest.Player) {},
+			"a long absence": func(g *roomtest.Game, p *roomtest.Player) {
+				p.Disconnect()
+				g.Advance(2 * time.Minute)
+			},
+			"a crash": func(g *roomtest.Game, p *roomtest.Player) {
+				g.Advance(6 * time.Second)
+				p.Disconnect()
+				g.Crash()
+			},
+		} {
+			cameBack := false
+			g := newHomeland(t, &room.Type[struct{}]{Join: func(_ *struct{}, _ *room.Room, p *room.Player) { cameBack = p.CameBack() }})
+			ada := comeBack(t, g)
+			equal(t, "a new player's room", ada.Room().ID, "start")
+			must(t, ada.Join("mine", client.JoinOptions{ID: "shaft"}))
+			equal(t, "CameBack after an ordinary join", cameBack, false)
+			if last != "mine" {
+				must(t, ada.Join(last, client.JoinOptions{}))
+			}
+			end(g, ada)
+			if in := comeBack(t, g).Room(); in.ID != "shaft" || !cameBack {
+				t.Errorf("after a %s and %s, ada is in the %s %q", last, ending, in.Type, in.ID)
+			}
+		}
+	}
+}
+
+func TestPlayerWhoseLastRoomCannotBeHadGetsTheOneThatItsJoinNames(t *testing.T) {
+	for name, spoil := range map[string]func(*roomtest.Game) error{
+		"deleted": func(g *roomtest.Game) error { return g.World().DeleteRoom(t.Context(), "shaft", "") },
+		"locked": func(g *roomtest.Game) error {
+			g.Do("shaft", func(r *room.Room) { r.SetLocked(true) })
+			return nil
+		},
+		"banned": func(g *roomtest.Game) error {
+			_, err := g.World().Ban(t.Context(), room.Ban{Player: "ada", RoomType: "mine"})
+			return err
+		},
+	} {
+		g := newHomeland(t, &room.Type[struct{}]{})
+		must(t, g.Connect(roomtest.PlayerOptions{ID: "ada"}).Join("mine", client.JoinOptions{ID: "shaft"}))
+		must(t, spoil(g))
+		if in := comeBack(t, g).Room().ID; in != "start" {
+			t.Errorf("%s: ada is in %q", name, in)
+		}
+	}
+}

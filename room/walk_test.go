@@ -131,7 +131,7 @@ func TestWithNoMapAnEntityWalksStraightUntilItIsStopped(t *testing.T) {
 	s.Step(10)
 	w.with((*room.Entity).StopWalking)
 	s.Step(10)
-	closeTo(t, "the walker", w.until(tilemap.Arrived), xz(10, 0))
+	closeTo(t, "the walker", w.until(tilemap.Arrived), xz(10, 0), 0.01)
 }
 
 func TestMistakenOrdersAreFaults(t *testing.T) {
