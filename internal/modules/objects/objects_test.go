@@ -124,9 +124,10 @@ func (g *game) isRefused(p *roomtest.Player, err error, code, names string) {
 	}
 }
 
+// near checks a position. One with a NaN is near nothing.
 func (g *game) near(what string, got, want room.Vec, within float64) {
 	g.t.Helper()
-	if got.Sub(want).Len() > within {
+	if !(got.Sub(want).Len() <= within) {
 		g.t.Fatalf("%s is at %v, not within %v of %v", what, got, within, want)
 	}
 }
@@ -166,8 +167,8 @@ func TestOneOfTwoWinsTheBallAndLeavesItWhereItStays(t *testing.T) {
 	check("after a live move")
 	g.Restart()
 	check("after a restart")
-	if balls := len(bob.Entities()); balls != 8 {
-		t.Fatalf("a restart has left %d entities in view: %+v", balls, bob.Entities())
+	if inView := len(bob.Entities()); inView != 8 {
+		t.Fatalf("a restart has left %d entities in view: %+v", inView, bob.Entities())
 	}
 }
 
@@ -183,7 +184,7 @@ func TestRefusalsNameTheRuleAndChangeNothing(t *testing.T) {
 	describe := func() (text string) {
 		for _, e := range bob.Entities() {
 			if e.Kind != "ferry" {
-				text += strings.Join([]string{e.Kind, e.Owner, string(e.Props["color"])}, " ") + time.Duration(e.Position.Len()*1e3+float64(e.Parent)).String()
+				text += fmt.Sprintln(e.Kind, e.Owner, string(e.Props["color"]), e.Position, e.Parent)
 			}
 		}
 		return text
@@ -341,11 +342,11 @@ rooms:
 
 func TestEditedConfigAddsAndRemovesPlacedObjects(t *testing.T) {
 	const config = "rooms: {yard: {start: [here], persistent: true, objects: {%s}}}"
-	file := configFile(t, strings.Replace(config, "%s", "ball: {at: [1, 0], remove: anyone}, rock: {at: [2, 0]}", 1))
+	file := configFile(t, fmt.Sprintf(config, "ball: {at: [1, 0], remove: anyone}, rock: {at: [2, 0]}"))
 	g := &game{roomtest.New(t, roomtest.Options{ConfigFile: file}), t}
 	ada := g.Join("ada", "yard")
 	g.does(ada, ada.RemoveEntity(g.id("ball")))
-	edited := strings.Replace(config, "%s", "ball: {at: [1, 0], remove: anyone}, tree: {at: [3, 0]}", 1)
+	edited := fmt.Sprintf(config, "ball: {at: [1, 0], remove: anyone}, tree: {at: [3, 0]}")
 	if err := os.WriteFile(file, []byte(edited), 0o600); err != nil {
 		t.Fatal(err)
 	}
