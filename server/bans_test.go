@@ -62,7 +62,9 @@ func TestAuthorizeSeesTheVerifiedIdentityAndMayRefuseOrChangeIt(t *testing.T) {
 	claims := make(chan string, 1)
 	game := arena(room.Type[struct{}]{Join: func(_ *struct{}, _ *room.Room, p *room.Player) {
 		var decoded struct{ Sub, Role string }
-		succeed(t, p.DecodeClaims(&decoded))
+		if err := p.DecodeClaims(&decoded); err != nil {
+			t.Error(err)
+		}
 		text, _ := json.Marshal(decoded)
 		claims <- string(text)
 	}})

@@ -35,11 +35,13 @@ func startDev(t *testing.T, files map[string]string, environ ...string) devSessi
 	keys, err := c.StdinPipe()
 	succeed(t, err)
 	// The folder is removed only once the server has gone too.
-	t.Cleanup(func() { within(t, "the server to end", func() bool { return !storeIsInUse(c.Dir) }) })
+	t.Cleanup(func() {
+		eventuallyWithin(t, processPatience, "the server to end", func() bool { return !storeIsInUse(c.Dir) })
+	})
 	return devSession{c.start(), keys}
 }
 
-// storeIsInUse empties dev's store, unless it is.
+// storeIsInUse tries to empty dev's store, which fails while a server has it open.
 func storeIsInUse(dir string) bool {
 	return store.Empty(filepath.Join(dir, dev.Folder, "store")) != nil
 }
@@ -55,7 +57,7 @@ func (d devSession) save(name, content string) {
 // status waits for one that fits, from whichever process has the port.
 func (d devSession) status(what string, fits func(devStatus) bool) (s devStatus) {
 	d.t.Helper()
-	within(d.t, what, func() bool {
+	eventuallyWithin(d.t, processPatience, what, func() bool {
 		conn, _, err := websocket.DefaultDialer.Dial("ws://"+d.address()+"/ws/dev", nil)
 		if err != nil {
 			return false
@@ -222,7 +224,7 @@ webrtc: {listen: "0.0.0.0:8081", public: [192.0.2.1], voice_listen: "0.0.0.0:808
 
 func awaitFreePort(t *testing.T, address string) {
 	t.Helper()
-	within(t, "the port to be free", func() bool {
+	eventuallyWithin(t, processPatience, "the port to be free", func() bool {
 		conn, err := net.Dial("tcp", address)
 		if err == nil {
 			conn.Close()

@@ -105,7 +105,8 @@ func TestNoCommandPrintsHelp(t *testing.T) {
 	}
 }
 
-// childVariable makes the test binary run Main: "hang" with a close hook that never returns.
+// childVariable makes the test binary run Main. The values panicMode and counterMode choose a game of their own. Any
+// other gives an arena, whose close hook never returns if the value is "hang".
 const childVariable = "SERVER_TEST_CHILD"
 
 func childMain() {

@@ -25,7 +25,7 @@ const counterMode = "counter"
 // stallVariable names a step of a restart, at which counterGame prints "stalled" and waits to be killed.
 const stallVariable = "SERVER_TEST_STALL"
 
-type tally struct{ Count int }
+type total struct{ Count int }
 
 func stallAt(step string) {
 	if os.Getenv(stallVariable) == step {
@@ -51,25 +51,25 @@ func counterGame() (game Game) {
 		stallInMain()
 	}
 	for _, name := range []string{"table", "vault"} {
-		t := &room.Type[tally]{
+		t := &room.Type[total]{
 			Name:    name,
-			Restore: func(*tally, *room.Room, bool) { stallAt("thaw") },
-			Join:    func(_ *tally, r *room.Room, _ *room.Player) { fmt.Println("joined", r.ID()) },
+			Restore: func(*total, *room.Room, bool) { stallAt("thaw") },
+			Join:    func(_ *total, r *room.Room, _ *room.Player) { fmt.Println("joined", r.ID()) },
 		}
-		room.OnRequest(t, "add", func(c *tally, _ *room.Room, _ *room.Player, n int) (int, error) {
+		room.OnRequest(t, "add", func(c *total, _ *room.Room, _ *room.Player, n int) (int, error) {
 			c.Count += n
 			return c.Count, nil
 		})
-		room.OnCommand(t, "save", func(_ *tally, r *room.Room, _ *room.Player, _ any) error { return r.Save("saved", nil) })
-		room.OnEvent(t, "saved", func(*tally, *room.Room, any) { fmt.Println("saved") })
-		room.OnRequest(t, "work", func(_ *tally, r *room.Room, _ *room.Player, _ any) (any, error) { return nil, r.Start("work", nil) })
+		room.OnCommand(t, "save", func(_ *total, r *room.Room, _ *room.Player, _ any) error { return r.Save("saved", nil) })
+		room.OnEvent(t, "saved", func(*total, *room.Room, any) { fmt.Println("saved") })
+		room.OnRequest(t, "work", func(_ *total, r *room.Room, _ *room.Player, _ any) (any, error) { return nil, r.Start("work", nil) })
 		room.OnJob(t, "work", func(ctx context.Context, _ any) (any, error) {
 			// A stopping server ends this once it has paused the rooms and closed the connections.
 			<-ctx.Done()
 			stallAt("freeze")
 			return nil, nil
-		}, func(*tally, *room.Room, any, any, error) {})
-		room.OnCommand(t, "crash", func(*tally, *room.Room, *room.Player, any) error {
+		}, func(*total, *room.Room, any, any, error) {})
+		room.OnCommand(t, "crash", func(*total, *room.Room, *room.Player, any) error {
 			go panic("on purpose")
 			return nil
 		})
@@ -97,34 +97,28 @@ func newChild(t *testing.T, dir string, environ []string, args ...string) *child
 func (c *child) start() *child {
 	succeed(c.t, c.Start())
 	c.t.Cleanup(func() {
-		if c.kill(); c.t.Failed() {
+		c.kill()
+		if c.t.Failed() {
 			c.t.Logf("%v printed:\n%s", c.Args[1:], c.output)
 		}
 	})
 	return c
 }
 
-// kill fails for a process that has ended, which is as good.
+// kill ends the process, if it has not ended already.
 func (c *child) kill() {
 	_ = c.Process.Kill()
 	_ = c.Wait()
 }
 
-// within is eventually for what takes processes to start or stop.
-func within(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
+// processPatience bounds waits for what takes a process to start or stop.
+const processPatience = time.Minute
 
 // await returns the groups of a pattern's nth match in the output.
 func (c *child) await(pattern string, n int) []string {
 	c.t.Helper()
 	var found [][]string
-	within(c.t, fmt.Sprintf("match %d of %q", n, pattern), func() bool {
+	eventuallyWithin(c.t, processPatience, fmt.Sprintf("match %d of %q", n, pattern), func() bool {
 		found = regexp.MustCompile(pattern).FindAllStringSubmatch(c.output.String(), n)
 		return len(found) == n
 	})
@@ -151,7 +145,7 @@ func joinCounter(t *testing.T, address, roomType string) counterPlayer {
 // count asks until it is answered, since a request fails with a seat that is lost.
 func (p counterPlayer) count() (count int) {
 	p.t.Helper()
-	within(p.t, "the count", func() bool { return p.Request(p.t.Context(), "add", 0, &count) == nil })
+	eventuallyWithin(p.t, processPatience, "the count", func() bool { return p.Request(p.t.Context(), "add", 0, &count) == nil })
 	return count
 }
 

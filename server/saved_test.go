@@ -25,13 +25,6 @@ import (
 	"github.com/vicinity-runtime/vicinity/world"
 )
 
-func succeed(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 // inParallel calls f with 0 to n-1, on enough goroutines for the store to share its commits.
 func inParallel(tb testing.TB, n int, f func(i int) error) {
 	tb.Helper()

@@ -186,6 +186,13 @@ func (p peer) farewell() string {
 	}
 }
 
+func succeed(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
 func wantPrefix(t *testing.T, got, want string) {
 	t.Helper()
 	if !strings.HasPrefix(got, want) {
@@ -196,7 +203,12 @@ func wantPrefix(t *testing.T, got, want string) {
 // eventually polls for what the server does in its own time and announces to nobody.
 func eventually(t *testing.T, what string, ok func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !ok(); time.Sleep(5 * time.Millisecond) {
+	eventuallyWithin(t, patience, what, ok)
+}
+
+func eventuallyWithin(t *testing.T, limit time.Duration, what string, ok func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); !ok(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("never happened: " + what)
 		}

@@ -22,11 +22,11 @@ func TestPlayerWithTooManyStuckParcelsMayDeliverNoMore(t *testing.T) {
 		})
 	})
 	ada, bob := g.enter("ada", "post", "office"), g.enter("bob", "post", "office")
-	g.want(code(ada.Request("mail", 4096, nil)), code(nil))
+	g.want(code(ada.Request("mail", 4096, nil)), "ok")
 	g.Advance(95 * time.Second)
 
 	g.want(code(ada.Request("mail", 1, nil)), room.CodeOverloaded)
-	g.want(code(ada.Request("report", nil, nil)), code(nil))
-	g.want(code(bob.Request("mail", 1, nil)), code(nil))
+	g.want(code(ada.Request("report", nil, nil)), "ok")
+	g.want(code(bob.Request("mail", 1, nil)), "ok")
 	g.want(g.World().Stats().Refusals[room.CodeOverloaded], "1")
 }

@@ -1,7 +1,6 @@
 package world_test
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/vicinity-runtime/vicinity/internal/store/document"
@@ -12,19 +11,17 @@ import (
 func TestDamagedRecordCanBeDeleted(t *testing.T) {
 	ctx, kv, config := t.Context(), &document.Memory{}, room.DefaultConfig()
 	config.Persistent = true
-	_, unwritten := kv.Put(ctx, document.KeyOf(document.PlayerPrefix, "ada"), []byte("noise"), 0)
+	_, err := kv.Put(ctx, document.KeyOf(document.PlayerPrefix, "ada"), []byte("noise"), 0)
+	must(t, err)
 	options := world.DefaultOptions()
 	options.Rooms, options.Store = map[string]room.Config{"town": config}, kv
 	s, err := world.NewStepper(options, 1, nil)
-	if err := errors.Join(unwritten, err); err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
+	defer s.Close()
 	if _, err := world.ReadRecord(ctx, s.World, purses, "ada"); code(err) != "unreadable" {
 		t.Fatalf("reading the damaged record: %v", err)
 	}
-	deleted := s.World.DeleteRecord(ctx, "ada")
+	must(t, s.World.DeleteRecord(ctx, "ada"))
 	_, err = world.ReadRecord(ctx, s.World, purses, "ada")
-	if err := errors.Join(deleted, err); err != nil {
-		t.Error(err)
-	}
+	must(t, err)
 }

@@ -30,16 +30,9 @@ func newVaults(t *testing.T) *vaults {
 	options.Types, options.Rooms, options.Store = []room.Rules{v.rules}, map[string]room.Config{"vault": config}, v.kv
 	var err error
 	v.Stepper, err = NewStepper(options, 1, func(error) {})
-	v.check(err)
+	must(t, err)
 	t.Cleanup(v.Close)
 	return v
-}
-
-func (v *vaults) check(err error) {
-	v.t.Helper()
-	if err != nil {
-		v.t.Fatal(err)
-	}
 }
 
 func (v *vaults) steps(n int) {
@@ -49,7 +42,7 @@ func (v *vaults) steps(n int) {
 }
 
 func (v *vaults) pay(to room.Address, amount int) {
-	v.check(v.World.Do(v.t.Context(), "mint", func(r *room.Room) error {
+	must(v.t, v.World.Do(v.t.Context(), "mint", func(r *room.Room) error {
 		r.Deliver(to, "pay", amount)
 		return nil
 	}))
@@ -69,7 +62,7 @@ func TestNewRoomThatHasTakenADeliveryOutlastsTheRefusalOfTheJoinThatOpenedIt(t *
 
 	// This is what the join does, if it is slower than the delivery and is then refused.
 	opened := v.World.directory.Find("new")
-	v.check(opened.Call(t.Context(), func(d *room.Driver) error {
+	must(t, opened.Call(t.Context(), func(d *room.Driver) error {
 		opened.DiscardIfUnused()
 		d.Close(&room.Error{Code: wire.RoomClosed})
 		return nil
@@ -78,7 +71,7 @@ func TestNewRoomThatHasTakenADeliveryOutlastsTheRefusalOfTheJoinThatOpenedIt(t *
 
 	v.pay(room.Address{Type: "vault", Room: "new"}, 2)
 	v.steps(5)
-	v.check(v.World.Do(t.Context(), "new", func(r *room.Room) error {
+	must(t, v.World.Do(t.Context(), "new", func(r *room.Room) error {
 		if gold := *v.rules.State(r); gold != 7 {
 			t.Errorf("the room has %d gold, and was paid 7", gold)
 		}
@@ -90,18 +83,18 @@ func TestCheckpointKeepsItsMailWhenAFatalPostIsDroppedFromIt(t *testing.T) {
 	v := newVaults(t)
 	storedMail := func() string {
 		doc, err := document.ReadRoom(t.Context(), v.kv, "mint")
-		v.check(err)
+		must(t, err)
 		body, err := doc.Body(t.Context())
-		v.check(err)
+		must(t, err)
 		var saved struct{ Mail json.RawMessage }
-		v.check(json.Unmarshal(body, &saved))
+		must(t, json.Unmarshal(body, &saved))
 		return string(saved.Mail)
 	}
 	v.pay(room.Address{Type: "vault", Room: "other"}, 5)
 	v.steps(5)
 	// The room closes before its next tick, so its checkpoint has the post.
-	v.check(v.World.Post(t.Context(), "mint", "poison", nil))
-	v.check(v.World.RemoveRoom(t.Context(), "mint", "closed"))
+	must(t, v.World.Post(t.Context(), "mint", "poison", nil))
+	must(t, v.World.RemoveRoom(t.Context(), "mint", "closed"))
 	v.Drain()
 	before := storedMail()
 	v.steps(100)
@@ -119,7 +112,7 @@ func TestDamagedParcelIsDeletedByItsIDOrByTheKeyThatIsListed(t *testing.T) {
 			v.steps(5)
 			var id string
 			for parcel, err := range store.Parcels(ctx, "") {
-				v.check(err)
+				must(t, err)
 				id = parcel.ID
 			}
 			key := document.KeyOf(document.ParcelPrefix, id)
@@ -127,16 +120,18 @@ func TestDamagedParcelIsDeletedByItsIDOrByTheKeyThatIsListed(t *testing.T) {
 				t.Fatal("a sound parcel was deleted by its key")
 			}
 			value, revision, err := v.kv.Get(ctx, key)
-			v.check(err)
+			must(t, err)
 			_, err = v.kv.Put(ctx, key, value[:len(value)/2], revision)
-			v.check(err)
+			must(t, err)
+			var listed []error
 			for _, err := range store.Parcels(ctx, "") {
-				if err == nil || !strings.Contains(err.Error(), key) {
-					t.Fatalf("the listing says %v", err)
-				}
+				listed = append(listed, err)
+			}
+			if len(listed) != 1 || listed[0] == nil || !strings.Contains(listed[0].Error(), key) {
+				t.Fatalf("the listing says %v", listed)
 			}
 
-			v.check(store.DeleteParcel(ctx, map[string]string{"id": id, "key": key}[by]))
+			must(t, store.DeleteParcel(ctx, map[string]string{"id": id, "key": key}[by]))
 			for parcel, err := range store.Parcels(ctx, "") {
 				t.Errorf("there is still %+v, %v", parcel, err)
 			}

@@ -10,12 +10,6 @@ import (
 )
 
 func TestPostThatPanicsItsHandlerLeavesTheCheckpointAndTheOthersStay(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	inbox := &room.Type[[]string]{Name: "inbox"}
 	room.OnEvent(inbox, "letter", func(letters *[]string, _ *room.Room, text string) {
 		if text == "<poison>" {
@@ -28,15 +22,15 @@ func TestPostThatPanicsItsHandlerLeavesTheCheckpointAndTheOthersStay(t *testing.
 	options.Types, options.Rooms = []room.Rules{inbox}, map[string]room.Config{"inbox": config}
 	panics := 0
 	s, err := world.NewStepper(options, 1, func(error) { panics++ })
-	check(err)
+	must(t, err)
 	defer s.Close()
 	w := s.World
 
 	// The room closes before its next tick, so its checkpoint has all three.
 	for _, text := range []string{"before", "<poison>", "after"} {
-		check(w.Post(ctx, "box", "letter", text))
+		must(t, w.Post(ctx, "box", "letter", text))
 	}
-	check(w.RemoveRoom(ctx, "box", "closed"))
+	must(t, w.RemoveRoom(ctx, "box", "closed"))
 	for range 100 {
 		s.Step()
 	}

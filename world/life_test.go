@@ -64,6 +64,13 @@ func (g *realm) want(got any, want string) {
 	}
 }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func code(err error) string {
 	if err == nil {
 		return "ok"

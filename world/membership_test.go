@@ -63,12 +63,6 @@ func (c *ownCluster) Call(_ context.Context, id, method string, request []byte) 
 
 func TestProgramMaySetAClusterOfItsOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		check := func(err error) {
-			t.Helper()
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
 		ctx, letters := t.Context(), make(chan string, 1)
 		inbox := &room.Type[struct{}]{Name: "inbox"}
 		room.OnEvent(inbox, "letter", func(_ *struct{}, _ *room.Room, text string) { letters <- text })
@@ -76,17 +70,15 @@ func TestProgramMaySetAClusterOfItsOwn(t *testing.T) {
 		options.Types, options.Store = []room.Rules{inbox}, &document.Memory{}
 		start := func(id string) *world.VirtualWorld {
 			options.Cluster = &ownCluster{id: id, all: all}
-			if options.Cluster.Departures() != 0 {
-				t.Error("the methods of Options.Cluster are not those that it was given")
-			}
+			_ = options.Cluster.Departures() // A program may call the methods through the field, so this must compile.
 			w, err := world.New(options)
-			check(err)
+			must(t, err)
 			return w
 		}
 		a, b := start("a"), start("b")
-		defer func() { check(errors.Join(a.Close(ctx), b.Close(ctx))) }()
+		defer func() { must(t, errors.Join(a.Close(ctx), b.Close(ctx))) }()
 		_, err := b.AddRoom(ctx, world.NewRoom{Type: "inbox", ID: "box"})
-		check(err)
+		must(t, err)
 		time.Sleep(3 * time.Second)
 
 		if got, want := a.Nodes(), []world.Node{{ID: "a", Name: "a"}, {ID: "b", Name: "b", Rooms: 1}}; !slices.Equal(got, want) {
@@ -95,7 +87,7 @@ func TestProgramMaySetAClusterOfItsOwn(t *testing.T) {
 		if rooms, err := a.AllRooms(ctx, "", nil); err != nil || len(rooms) != 1 || rooms[0].Node != "b" {
 			t.Errorf("the rooms are %+v: %v", rooms, err)
 		}
-		check(a.Post(ctx, "box", "letter", "hello"))
+		must(t, a.Post(ctx, "box", "letter", "hello"))
 		if got := <-letters; got != "hello" {
 			t.Errorf("the room got %q", got)
 		}

@@ -183,10 +183,10 @@ func TestStartUpReadsNoClosedRoomAndNoRecord(t *testing.T) {
 func TestRoomsReopenFromAStoreWhoseIndexIsMissingOrIncomplete(t *testing.T) {
 	for _, complete := range []bool{false, true} {
 		r := newRig(t)
-		before := r.keys("open.")
+		before := r.keys(document.IndexPrefix)
 		_, err := r.AddRoom(t.Context(), NewRoom{Type: "saved", ID: "added"})
 		must(t, err)
-		for _, key := range r.keys("open.") {
+		for _, key := range r.keys(document.IndexPrefix) {
 			if _, revision, _ := r.Get(t.Context(), key); !complete || !slices.Contains(before, key) {
 				must(t, r.Delete(t.Context(), key, revision))
 			}
@@ -195,8 +195,8 @@ func TestRoomsReopenFromAStoreWhoseIndexIsMissingOrIncomplete(t *testing.T) {
 		if complete {
 			r.tasks.Advance(61 * time.Second)
 		}
-		if _, open := r.Room("added"); !open || len(r.keys("open.")) != 2 {
-			t.Errorf("the room is open: %v; the index: %v", open, r.keys("open."))
+		if _, open := r.Room("added"); !open || len(r.keys(document.IndexPrefix)) != 2 {
+			t.Errorf("the room is open: %v; the index: %v", open, r.keys(document.IndexPrefix))
 		}
 	}
 }
@@ -241,7 +241,8 @@ func TestOnlyTheRecordsOfGuestsWhoHaveStoppedPlayingExpire(t *testing.T) {
 			must(t, err)
 			players = append(players, record.Player)
 		}
-		if slices.Sort(players); fmt.Sprint(players) != want {
+		slices.Sort(players)
+		if fmt.Sprint(players) != want {
 			t.Fatalf("at %v there are records of %v, want %s", r.process.Elapsed(), players, want)
 		}
 	}

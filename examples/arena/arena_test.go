@@ -263,7 +263,8 @@ func TestEightPlayersStartEachRoundAliveAndApart(t *testing.T) {
 	check("in the next round")
 
 	m.place(players[0], 7.5, 1.5)
-	if m.Advance(respawnTime); players[0].Self().Position.X != 7.5 {
+	m.Advance(respawnTime)
+	if players[0].Self().Position.X != 7.5 {
 		t.Errorf("a death in the last round moved a player to %v", players[0].Self().Position)
 	}
 }
