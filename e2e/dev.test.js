@@ -13,6 +13,20 @@ const patiently = { timeout: 180_000 };
 const shows = (page, text) => overlay(page).filter({ hasText: text }).waitFor(patiently);
 const holds = (page, condition) => page.waitForFunction(condition, undefined, { ...patiently, polling: 50 });
 
+/** Joins Eve, with a prop that throws if it is made a string. Returns her page, which has her `room`. */
+async function joinWithBadProp(t, url, type, prop) {
+  const page = await openPage(t, `${url}sdk/vicinity.js`);
+  await page.evaluate(
+    async ([type, prop]) => {
+      const { connect } = await import("/sdk/vicinity.js");
+      const client = await connect({ name: "Eve", transport: "websocket" });
+      window.room = await client.join(type, { props: { [prop]: { toString: 0 } } });
+    },
+    [type, prop],
+  );
+  return page;
+}
+
 browserTest("a rule is edited in mid-game, and nobody leaves", async (t) => {
   const game = await develop(t, newTableGame());
   const [ada, bob] = [await openPage(t, game.url, { viewport }), await openPage(t, game.url, { viewport })];
@@ -80,6 +94,14 @@ browserTest("the game with no Go is played under dev", async (t) => {
   });
   assert.equal(sent, 1, "a second click sends the line again");
   await until(bob, () => drawn["<hello>"]);
+
+  const eve = await joinWithBadProp(t, game.url, "lawn", "color");
+  await until(bob, () => drawn.Eve);
+  await eve.evaluate(() => {
+    room.send("chat", { toString: 0 });
+    room.send("chat", "still drawn");
+  });
+  await until(bob, () => drawn["still drawn"]);
 });
 
 /** Stands in for `npm install`, with what the realm has installed. Returns the folder of the programs. */
@@ -105,6 +127,7 @@ browserTest("behind Vite's proxy, a page shows a broken map and plays on the men
   t.after(() => vite.stop());
   const page = await openPage(t, vite.match[1], { viewport });
   await until(page, () => document.querySelector("canvas").width === 800);
+  await joinWithBadProp(t, game.url, "courtyard", "hue");
   await page.locator("canvas").click({ position: { x: 70, y: 60 } });
   await until(page, () => document.body.textContent.includes("You are in the orchard."));
   await page.evaluate(() => {

@@ -23,7 +23,8 @@ const bubbles = new Map();
  * @param {unknown} text Another page has sent it, so it may be anything.
  */
 function showBubble(player, text) {
-  bubbles.set(player, { text: String(text).slice(0, input.maxLength), until: performance.now() + BUBBLE_TIME });
+  if (typeof text !== "string") return;
+  bubbles.set(player, { text: text.slice(0, input.maxLength), until: performance.now() + BUBBLE_TIME });
 }
 
 room.onMessage("chat", (text, from) => showBubble(from.id, text));
@@ -66,7 +67,8 @@ function draw(now) {
     pen.fillStyle = "white";
     pen.fillText(entity === room.self ? "You" : entity.name, x, y + 36);
     if (bubble && now < bubble.until) pen.fillText(bubble.text, x, y - 26);
-    pen.fillStyle = entity.props.color;
+    // A player sets its own props, so they too may be anything.
+    if (typeof entity.props.color === "string") pen.fillStyle = entity.props.color;
     pen.beginPath();
     pen.arc(x, y, 16, 0, 2 * Math.PI);
     pen.fill();

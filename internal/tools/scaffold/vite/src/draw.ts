@@ -31,8 +31,9 @@ export function draw(canvas: HTMLCanvasElement, room: CourtyardRoom): void {
   pen.fillStyle = "#cdb992";
   pen.fillRect(x, y, width, height);
   pen.fillStyle = "#9db879";
-  for (const { min, max } of Object.values(room.config.zones ?? {}))
+  for (const { min, max } of Object.values(room.config.zones ?? {})) {
     pen.fillRect(min.x, min.y, max.x - min.x, max.y - min.y);
+  }
   drawWalls(pen, walls);
   drawPlayers(pen, room, walls.body);
 }
@@ -54,7 +55,8 @@ function drawPlayers(pen: CanvasRenderingContext2D, room: CourtyardRoom, radius:
     const { x, y } = entity.smoothed().position;
     pen.fillStyle = "#241f1b";
     pen.fillText(entity === room.self ? "You" : entity.name, x, y - radius - 6);
-    pen.fillStyle = `hsl(${entity.props.hue} 70% 40%)`;
+    const hue = typeof entity.props.hue === "number" ? entity.props.hue : 0;
+    pen.fillStyle = `hsl(${hue} 70% 40%)`;
     pen.beginPath();
     pen.arc(x, y, radius, 0, 2 * Math.PI);
     pen.fill();

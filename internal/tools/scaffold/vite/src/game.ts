@@ -2,7 +2,8 @@ import type { Room } from "@vicinity-runtime/client";
 
 /** What the game sends, for the type checker. Add `messages`, `commands` and `requests` as it grows. */
 export interface Courtyard {
-  props: { hue: number };
+  /** A player sets its own hue, so it may be anything. */
+  props: { hue: unknown };
 }
 
 export type CourtyardRoom = Room<Courtyard>;
