@@ -68,6 +68,17 @@ async function serveWithPass(t, roles, changes) {
 browserTest("the festival has a performer's screen, a barred stage, things to hold and a moderator", async (t) => {
   const { server, token } = await serveWithPass(t, ["performer", "moderator"]);
 
+  // The room keeps whatever a performer has set, and pages must still draw.
+  const earlier = await openPage(t, `${server.url}sdk/vicinity.js`);
+  await earlier.evaluate(async (token) => {
+    const { connect } = await import("/sdk/vicinity.js");
+    const client = await connect({ token, transport: "websocket" });
+    const room = await client.join("festival");
+    await room.setRoomProps({ slide: "length", fireworksAt: { toString: 0 } });
+    await room.leave();
+    client.close();
+  }, token);
+
   const nova = await openPage(t, `${server.url}#token=${token}`, SMALL);
   await until(nova, drawsColor, MAGENTA);
   await press(nova, "Next slide");
@@ -95,6 +106,7 @@ browserTest("the festival has a performer's screen, a barred stage, things to ho
   await shows(nova, "#people li", MARKUP);
   await press(nova, "Kick");
   await statusShows(guest, "connection", "You were removed from this room.");
+  await shows(guest, "#microphone:disabled", "Mic off");
   await shows(nova, "#headcount", "1 here");
 });
 

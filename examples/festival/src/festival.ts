@@ -2,11 +2,11 @@
 
 import type { Box, Entity, Room, Vec } from "@vicinity-runtime/client";
 
-/** Any client can send anything as a message or as its own prop, so those are unknown until they are checked. */
+/** A client can send anything as a message, or as a prop that it may set. So those are unknown until they are checked. */
 export interface Festival {
   messages: { chat: unknown };
   props: { outfit?: unknown; dancing?: unknown; role?: string | string[] };
-  roomProps: { slide?: number; fireworksAt?: number };
+  roomProps: { slide?: unknown; fireworksAt?: unknown };
 }
 
 export type FestivalRoom = Room<Festival>;
@@ -61,3 +61,6 @@ export function nearest(room: FestivalRoom, test: (entity: FestivalEntity) => bo
   const away = (entity: FestivalEntity) => distance(entity.position, room.self.position);
   return [...room.entities.values()].filter(test).sort((a, b) => away(a) - away(b));
 }
+
+/** Returns the other players in view, the nearest first. */
+export const otherPlayers = (room: FestivalRoom) => nearest(room, ({ playerId }) => Boolean(playerId));

@@ -15,6 +15,12 @@ export const COUNTDOWN = 5000;
 /** Returns the index of the slide that is showing, or of one some steps from it. They go round. */
 export function slideIndex(room: FestivalRoom, steps = 0): number {
   const { slide } = room.props;
-  const showing = slide !== undefined && SLIDES[slide] ? Number(slide) : 0;
+  const showing = typeof slide === "number" && SLIDES[slide] ? slide : 0;
   return (showing + steps + SLIDES.length) % SLIDES.length;
+}
+
+/** Returns the milliseconds since the fireworks began. That is negative during the countdown. */
+export function sinceFireworks(room: FestivalRoom): number {
+  const { fireworksAt } = room.props;
+  return typeof fireworksAt === "number" ? room.time - fireworksAt : Infinity;
 }

@@ -1,6 +1,6 @@
 // Says how many are here, and what there is to do where the player stands.
 
-import { distance, type FestivalRoom, LANDING, mayEnter, nearest, zoneAt } from "../festival";
+import { distance, type FestivalRoom, LANDING, mayEnter, otherPlayers, zoneAt } from "../festival";
 import { SLIDES, slideIndex } from "../slides";
 import { byId, refreshOften, setText } from "./dom";
 
@@ -13,15 +13,16 @@ export function showHints(room: FestivalRoom): void {
   refreshOften(() => {
     setText(byId("hint"), hint(room));
     // The view's radius covers the whole field, so each other player is either an entity or in the crowd.
-    const players = 1 + nearest(room, ({ playerId }) => Boolean(playerId)).length + room.crowd.count;
+    const players = 1 + otherPlayers(room).length + room.crowd.count;
     setText(byId("headcount"), `${players} here`);
   });
 }
 
 function hint(room: FestivalRoom): string {
   if (room.self.parent) return "You are on the lift. Enjoy the view!";
-  if (room.zone === "stage")
+  if (room.zone === "stage") {
     return `You are on stage, for all to see and hear. The screen says ${SLIDES[slideIndex(room)].title}.`;
+  }
   if (room.zone === "lounge") return "You are in the VIP lounge. What is said here stays here.";
   if (distance(room.self.position, LANDING) < 5) return "Stand in the ring, and the balloon lifts you.";
   const ahead = zoneAt(room, room.self.position, 2);

@@ -2,7 +2,7 @@
 
 import type { Client, Player } from "@vicinity-runtime/client";
 import type { Status } from "@vicinity-runtime/client/status";
-import { type FestivalRoom, hasRole, nearest } from "../festival";
+import { type FestivalRoom, hasRole, otherPlayers } from "../festival";
 import { byId, element } from "./dom";
 
 const MUTE = { seconds: 600 };
@@ -51,7 +51,7 @@ export function setUpPeople(client: Client, room: FestivalRoom, status: Status):
     byId("lines").hidden = opening;
     toggle.setAttribute("aria-pressed", String(opening));
     if (!opening) return;
-    const players = nearest(room, ({ playerId }) => Boolean(playerId));
+    const players = otherPlayers(room);
     list.replaceChildren(...players.map(({ playerId, name }) => row({ id: playerId, name })));
     if (players.length === 0) list.append(element("li", "Nobody else is here yet."));
   };

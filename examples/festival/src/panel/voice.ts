@@ -19,9 +19,13 @@ export function setUpVoice(room: FestivalRoom, status: Status, speaking: Set<str
     const show = () => {
       button.textContent = voice.microphone ? "Mic on" : "Mic off";
       button.setAttribute("aria-pressed", String(Boolean(voice.microphone)));
+      button.disabled = voice.state === "closed";
       note.textContent = trouble(voice);
     };
     voice.on("change", show);
+    // This page joins no other room, so a player who is put out of this one has no use for an open microphone.
+    room.on("close", () => voice.close());
+    if (room.closed) voice.close();
     voice.on("speaking", (ids) => {
       speaking.clear();
       for (const id of ids) speaking.add(id);
@@ -38,8 +42,8 @@ export function setUpVoice(room: FestivalRoom, status: Status, speaking: Set<str
       console.warn(error);
       note.textContent = "Voice could not connect. The Mic button tries again.";
       button.onclick = connect;
+      button.disabled = false;
     }
-    button.disabled = false;
   }
 
   connect();

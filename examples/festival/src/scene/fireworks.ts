@@ -2,6 +2,7 @@
 
 import * as THREE from "three";
 import { COLORS, type FestivalRoom } from "../festival";
+import { sinceFireworks } from "../slides";
 import { drawing, LIGHT, noise } from "./shapes";
 
 const BURSTS = 36;
@@ -39,12 +40,11 @@ export class Fireworks extends THREE.Points {
   }
 
   update(): void {
-    const { props, time } = this.#room;
-    const elapsed = (time - (props.fireworksAt ?? 0)) / 1000;
+    const elapsed = sinceFireworks(this.#room) / 1000;
     let count = 0;
     for (let burst = 0; burst < BURSTS; burst++) {
       const age = elapsed - burst * BURST_GAP;
-      if (!(age >= 0 && age < BURST_LIFE)) continue;
+      if (age < 0 || age >= BURST_LIFE) continue;
       const x = (burst % 2 ? 1 : -1) * (15 + 12 * noise(burst + 0.1));
       const y = 13 + 4 * noise(burst + 0.2) - 0.6 * age ** 2;
       const radius = 5.5 * (1 - Math.exp(-2.5 * age));

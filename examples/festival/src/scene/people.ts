@@ -1,13 +1,12 @@
 // Draws the player, and everyone else as one instanced mesh: those in view, and the crowd beyond them.
 
 import * as THREE from "three";
-import { beatAt, COLORS, type FestivalEntity, type FestivalRoom, hasRole } from "../festival";
-import { block, LIT, merge, noise, paint } from "./shapes";
+import { beatAt, type FestivalEntity, type FestivalRoom, hasRole } from "../festival";
+import { block, LIT, merge, noise, PALETTE, paint } from "./shapes";
 
 /** The room type's max_players. */
 const CAPACITY = 5000;
 const PERFORMER_SIZE = 1.6;
-const PALETTE = COLORS.map((color) => new THREE.Color(color));
 
 export const sizeOf = (entity: FestivalEntity) => (hasRole(entity, "performer") ? PERFORMER_SIZE : 1);
 

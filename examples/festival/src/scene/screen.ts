@@ -2,7 +2,7 @@
 
 import * as THREE from "three";
 import { type FestivalRoom, zoneBox } from "../festival";
-import { COUNTDOWN, SLIDES, slideIndex } from "../slides";
+import { COUNTDOWN, SLIDES, sinceFireworks, slideIndex } from "../slides";
 import { drawing } from "./shapes";
 
 const [WIDTH, HEIGHT] = [768, 432];
@@ -28,7 +28,7 @@ export class Screen extends THREE.Mesh {
 
   update(): void {
     const room = this.#room;
-    const left = (room.props.fireworksAt ?? 0) - room.time;
+    const left = -sinceFireworks(room);
     const seconds = Math.ceil(Math.min(left, COUNTDOWN) / 1000);
     const countdown = { title: String(seconds), text: "Fireworks!", color: "#2a1661" };
     const slide = left > 0 ? countdown : SLIDES[slideIndex(room)];

@@ -2,6 +2,9 @@
 
 import * as THREE from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
+import { COLORS } from "../festival";
+
+export const PALETTE = COLORS.map((color) => new THREE.Color(color));
 
 /** Materials for painted shapes: one that takes the light, and one that shines by itself. */
 export const LIT = new THREE.MeshLambertMaterial({ vertexColors: true });

@@ -2,13 +2,12 @@
 
 import * as THREE from "three";
 import { beatAt, COLORS, type FestivalRoom, STAGE_HEIGHT, STEPS_DEPTH, zoneBox } from "../festival";
-import { block, GLOWING, LIGHT, LIT, merge, noise, paint } from "./shapes";
+import { block, GLOWING, LIGHT, LIT, merge, noise, PALETTE, paint } from "./shapes";
 
 const TRUSS_HEIGHT = 12.5;
 const BEAMS = 6;
 const BEAM_LENGTH = 13;
 const BARS = 8;
-const PALETTE = COLORS.map((color) => new THREE.Color(color));
 
 export class Stage extends THREE.Group {
   readonly #room: FestivalRoom;

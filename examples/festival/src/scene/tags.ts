@@ -1,7 +1,7 @@
 // Names over the nearest few players, over whoever speaks, and over those with a role.
 
 import * as THREE from "three";
-import { type FestivalEntity, type FestivalRoom, hasRole, nearest } from "../festival";
+import { type FestivalEntity, type FestivalRoom, hasRole, otherPlayers } from "../festival";
 import { sizeOf } from "./people";
 import { label } from "./shapes";
 
@@ -28,7 +28,7 @@ export class Tags extends THREE.Group {
   update(): void {
     const room = this.#room;
     const isSpeaking = (entity: FestivalEntity) => this.#speaking.has(entity.playerId);
-    const others = nearest(room, ({ playerId }) => Boolean(playerId));
+    const others = otherPlayers(room);
     const most = room.crowd.count > 0 ? NEAREST_NAMED.inCrowd : NEAREST_NAMED.usually;
     const named = others.filter((entity, rank) => rank < most || entity.props.role || isSpeaking(entity));
     named.push(room.self);
