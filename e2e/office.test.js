@@ -56,6 +56,15 @@ browserTest("office: names, avatars, emotes, who is online, and talk that stays 
   await until(cy, () => emotes.length > 0 && written.has("✔ Agreed"));
   assert.deepEqual(await cy.evaluate(() => emotes), [2]);
 
+  t.diagnostic("a shortcut does not walk, since macOS sends no keyup for it");
+  const drift = await ada.evaluate(async () => {
+    const { x } = main.room.self.position;
+    dispatchEvent(new KeyboardEvent("keydown", { code: "KeyA", metaKey: true }));
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    return main.room.self.position.x - x;
+  });
+  assert.equal(drift, 0);
+
   t.diagnostic("one click inside the meeting room, whose door is on the far side from here, finds the way in");
   await Promise.all([walk(ada, HUDDLE), walk(bo, HUDDLE)]);
   await text(ada, "audience", /2 in Huddle/);

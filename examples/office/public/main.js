@@ -38,6 +38,14 @@ showDoor(status, async (name, avatar) => {
   walk(client, floor);
 });
 
+/**
+ * Whether a key is neither typed into the chat nor part of a shortcut.
+ * @param {KeyboardEvent} event
+ */
+function isForGame({ target, ctrlKey, metaKey, altKey }) {
+  return target !== byId("say") && !ctrlKey && !metaKey && !altKey;
+}
+
 function emote() {
   /** @type {(number: unknown, playerId: string) => void} */
   const show = (number, playerId) => {
@@ -52,9 +60,7 @@ function emote() {
       if (await status.attempt(() => room.sendConfirmed("emote", number))) show(number, room.self.playerId);
     };
     addEventListener("keydown", (event) => {
-      const shortcut = event.ctrlKey || event.metaKey || event.altKey;
-      if (event.key === String(number + 1) && !shortcut && !event.repeat && event.target !== byId("say"))
-        button.click();
+      if (event.key === String(number + 1) && !event.repeat && isForGame(event)) button.click();
     });
   });
 }
@@ -67,7 +73,9 @@ function walk(client, floor) {
    * @type {Point[]}
    */
   let route = [];
-  addEventListener("keydown", (event) => event.target === byId("say") || keys.add(event.code));
+  addEventListener("keydown", (event) => {
+    if (isForGame(event)) keys.add(event.code);
+  });
   addEventListener("keyup", (event) => keys.delete(event.code));
   addEventListener("blur", () => keys.clear());
   canvas.onclick = (event) => {
@@ -76,7 +84,9 @@ function walk(client, floor) {
     const goal = room.walls?.nearest({ x, y });
     route = (goal && room.walls?.path(room.self.position, goal)?.slice(1)) ?? [];
   };
-  client.on("seated", () => route.splice(0));
+  client.on("seated", () => {
+    route = [];
+  });
   /** @type {(arrow: string, letter: string) => number} */
   const pressed = (arrow, letter) => Number(keys.has(`Arrow${arrow}`) || keys.has(`Key${letter}`));
 

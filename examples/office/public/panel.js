@@ -55,7 +55,8 @@ export function showDoor(status, enter) {
 export function showPeople(client, room) {
   byId("online").textContent = client.seated ? `Online: ${room.roster.size}` : "You are offline";
   byId("roster").replaceChildren();
-  for (const { name, zone } of client.seated ? room.roster.values() : []) {
+  if (!client.seated) return;
+  for (const { name, zone } of room.roster.values()) {
     const line = add(byId("roster"), "li");
     add(line, "bdi", name);
     add(line, "span", zone);
