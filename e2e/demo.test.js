@@ -66,6 +66,15 @@ browserTest(
       await until(page, () => /WebRTC.*\d ms.*\d B\/s/s.test(document.querySelector("dl").textContent));
       assert.deepEqual([...page.origins], [new URL(server.url).host]);
     }
+
+    // Line breaks would make a bubble as tall as the screen.
+    await desktop.evaluate(async () => {
+      const { connect } = await import("/sdk/vicinity.js");
+      window.eve = await (await connect({ name: "Eve", transport: "websocket" })).join("plaza");
+    });
+    await where(desktop, "Eve");
+    await desktop.evaluate(() => eve.send("chat", { text: "one\ntwo\nthree" }));
+    await where(desktop, "one two three");
   },
 );
 

@@ -3,6 +3,7 @@ import { VIEW } from "./stage.js";
 /** @import { Entity, Room, Vec } from "/sdk/vicinity.js" */
 /** @import { Figure } from "./figures.js" */
 /** @import { Point } from "./paint.js" */
+/** @import { Area } from "./park.js" */
 
 /** Seconds to fade in or out. */
 const FADE = 0.3;
@@ -20,6 +21,15 @@ export class Ground {
   /** Room units in one plaza unit. */
   get unit() {
     return this.#room.config.viewRadius / VIEW;
+  }
+
+  /** @returns {Area | undefined} The room's bounds in plaza units, if it has any. */
+  get bounds() {
+    const box = this.#room.config.bounds;
+    if (!box) return undefined;
+    const min = this.toPlaza(box.min);
+    const max = this.toPlaza(box.max);
+    return { left: min.x, top: min.y, right: max.x, bottom: max.y };
   }
 
   /** @type {(position: Vec) => Point} */
@@ -111,8 +121,10 @@ export class Cast {
   /** @param {Entity} entity */
   #add(entity) {
     // A hidden tab draws no frames, and so would never be rid of those who left.
-    for (const known of document.hidden ? this.#figures.keys() : []) {
-      if (this.#room.entity(known.id) !== known) this.#figures.delete(known);
+    if (document.hidden) {
+      for (const known of this.#figures.keys()) {
+        if (this.#room.entity(known.id) !== known) this.#figures.delete(known);
+      }
     }
     const origin = { x: 0, y: 0 };
     const who = { name: entity.name, self: entity === this.#room.self, walker: !entity.playerId, colour: "" };

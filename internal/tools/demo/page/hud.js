@@ -23,7 +23,7 @@ export function showName(name) {
     if (isVisible(input.value)) location.search = String(new URLSearchParams({ name: input.value }));
     else input.value = name;
   });
-  // A finger on the canvas would leave the field focused, and its change untold.
+  // A finger on the canvas would leave the field focused, and "change" fires only once it is not.
   element("plaza").addEventListener("pointerdown", () => input.blur());
 }
 
@@ -70,8 +70,8 @@ export function showReadout(client, room) {
   setInterval(() => {
     const now = sample();
     for (const way of /** @type {const} */ (["down", "up"])) {
-      element(way).textContent =
-        `${Math.round(((now[way] - last[way]) * 1000) / (now.at - last.at)).toLocaleString("en")} B/s`;
+      const perSecond = Math.round(((now[way] - last[way]) * 1000) / (now.at - last.at));
+      element(way).textContent = `${perSecond.toLocaleString("en")} B/s`;
     }
     last = now;
     const name = client.state === "connected" ? { webrtc: "WebRTC", websocket: "WebSocket" }[client.transport] : "none";

@@ -25,7 +25,9 @@ play(client, await status.watch(joinPlaza(client)));
  */
 function play(client, room) {
   const canvas = /** @type {HTMLCanvasElement} */ (element("plaza"));
-  const [stage, controls, ground] = [new Stage(canvas), new Controls(canvas), new Ground(room)];
+  const stage = new Stage(canvas);
+  const controls = new Controls(canvas);
+  const ground = new Ground(room);
   const cast = new Cast(room, ground);
 
   showReadout(client, room);
@@ -33,7 +35,7 @@ function play(client, room) {
   /** @type {(data: any, from: {id: string, name: string}) => void} */
   const hear = (data, from) => {
     if (typeof data?.text !== "string") return;
-    const text = data.text.slice(0, MAX_CHAT);
+    const text = data.text.slice(0, MAX_CHAT).replace(/\s+/g, " ");
     cast.say(room.entity(from.id), text);
     log(from.name, colourOf(room.entity(from.id)), text);
   };
@@ -48,14 +50,9 @@ function play(client, room) {
   requestAnimationFrame(function frame(now) {
     const dt = Math.max(0, Math.min((now - last) / 1000, 0.1));
     last = now;
-    const box = room.config.bounds;
-    const [min, max] = box ? [ground.toPlaza(box.min), ground.toPlaza(box.max)] : [];
-    const bounds = min && max && { left: min.x, top: min.y, right: max.x, bottom: max.y };
-    if (client.seated) walk(room, ground, controls.direction(), dt, bounds);
-    stage.draw(
-      { camera: ground.toPlaza(room.self.position), figures: cast.update(dt), bounds, stick: controls.stick },
-      now,
-    );
+    if (client.seated) walk(room, ground, controls.direction(), dt);
+    const camera = ground.toPlaza(room.self.position);
+    stage.draw({ camera, figures: cast.update(dt), bounds: ground.bounds, stick: controls.stick }, now);
     requestAnimationFrame(frame);
   });
 }
@@ -65,13 +62,13 @@ function play(client, room) {
  * @param {Ground} ground
  * @param {import("./paint.js").Point} direction
  * @param {number} dt
- * @param {import("./park.js").Area | undefined} bounds
  */
-function walk(room, ground, direction, dt, bounds) {
+function walk(room, ground, direction, dt) {
   if (!direction.x && !direction.y) return;
   const step = dt * Math.min(SPEED, (room.config.maxSpeed || Number.POSITIVE_INFINITY) / ground.unit);
   const from = ground.toPlaza(room.self.position);
   const to = stepAside({ x: from.x + direction.x * step, y: from.y + direction.y * step });
+  const { bounds } = ground;
   if (bounds) {
     to.x = Math.max(bounds.left + 1, Math.min(bounds.right - 1, to.x));
     to.y = Math.max(bounds.top + 1, Math.min(bounds.bottom - 1, to.y));
