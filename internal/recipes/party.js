@@ -1,4 +1,4 @@
-/** @import { Client } from "../../client/js/vicinity.js" */
+/** @import { Client } from "/sdk/vicinity.js" */
 
 /**
  * @param {Client} client

@@ -1,7 +1,8 @@
 // What `vicinity dev` adds to a page: it shows problems over the page, and reloads it when it is out of date.
 
-/** Milliseconds between attempts to reach the server. The pause doubles from the first to the second. */
-const [SHORTEST_PAUSE, LONGEST_PAUSE] = [100, 1000];
+/** Milliseconds between attempts to reach the server. The pause doubles after each failure. */
+const SHORTEST_PAUSE = 100;
+const LONGEST_PAUSE = 1000;
 
 /** The version of the files that this page was made from. It is empty if a bundler serves them, and reloads it itself. */
 const page = document.querySelector("script[data-vicinity-dev]")?.getAttribute("data-vicinity-dev");
@@ -10,7 +11,7 @@ let world;
 let shown = "";
 
 /**
- * Styles are set by script, which needs no leave from a Content Security Policy.
+ * Styles are set by script, which no Content Security Policy forbids.
  * @param {string} tag
  * @param {string} style
  */
@@ -42,7 +43,8 @@ function apply(status) {
   }
   // A problem that has been dismissed stays away.
   if (status.problem === shown) return;
-  text.textContent = shown = status.problem;
+  shown = status.problem;
+  text.textContent = shown;
   if (shown) document.body.append(overlay);
   else overlay.remove();
 }
