@@ -122,9 +122,7 @@ test("a confirmed send waits out a long reconnection, and settles by its own rep
   const log = failures(rig.room);
   const [taken, refused] = ["a", "b"].map((text) => rig.room.sendConfirmed("chat", text, { to: "room" }));
   rig.advance(20_000);
-  rig.socket.drop();
-  await rig.redial();
-  await rig.accept({ features: ["confirm"] });
+  await rig.reconnect(undefined, { features: ["confirm"] });
   rig.joined({ resumed: true });
   assert.deepEqual(
     rig.socket.commands.map(({ kind, target, data }) => [kind, target, data]),

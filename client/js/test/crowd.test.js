@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { decodeCrowd } from "../crowd-packet.js";
 import { decodeFrame } from "../decode.js";
 import { crowdPacket, marked } from "./crowd-wire.js";
 import { near, Rig, seeded, TICK } from "./rig.js";
+import { bytesOf, readVectors } from "./vectors.js";
 import { op } from "./wire.js";
 
-const vectors = JSON.parse(readFileSync(new URL("../../../internal/wire/testdata/crowd.json", import.meta.url)));
-const bytesOf = (hex) => new Uint8Array(Buffer.from(hex, "hex"));
+const vectors = readVectors("internal/wire/testdata/crowd.json");
 const JUMP = 256;
 const CROWD = { crowdRate: 1, crowdStep: 0.5 };
 

@@ -12,9 +12,7 @@ async function connected() {
 
 /** Drops the connection, and returns the next hello. */
 async function reconnect(rig, feed) {
-  rig.socket.drop();
-  await rig.redial();
-  const hello = await rig.accept({ features });
+  const hello = await rig.reconnect(undefined, { features });
   rig.socket.say({ type: "feed", ...feed });
   return hello;
 }

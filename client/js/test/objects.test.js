@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Writer } from "../bytes.js";
 import { decodeFrame, decodeSnapshot } from "../decode.js";
@@ -7,12 +6,12 @@ import { encodeMove, encodeReport } from "../encode.js";
 import { compose, relative } from "../placement.js";
 import { applyRecord, ORIGIN } from "../record.js";
 import { near, Rig, record, settle } from "./rig.js";
+import { bytesOf, readVectors } from "./vectors.js";
 import { op } from "./wire.js";
 
-const vectors = JSON.parse(readFileSync(new URL("../../../internal/wire/testdata/relations.json", import.meta.url)));
-const bytesOf = (hex) => new Uint8Array(Buffer.from(hex, "hex"));
+const vectors = readVectors("internal/wire/testdata/relations.json");
 
-test("the feature's forms are as the vectors say", () => {
+test("relations, offsets and owned poses are read and written as the vectors say", () => {
   const offset = ({ entityId, parentId, record }) => {
     const fields = record && applyRecord(ORIGIN, record).fields;
     const pose = fields && { pose: { position: fields.slice(0, 3), rotation: fields.slice(3), teleports: 0 } };
@@ -64,6 +63,13 @@ function play(rig, ticks, xAt, eachTick = () => {}) {
   }
 }
 
+/** Drops the connection, and resumes the seat with a first view of these operations. */
+async function resume(rig, ...operations) {
+  await rig.reconnect();
+  rig.joined({ resumed: true });
+  rig.frame(op.self(), ...operations);
+}
+
 test("an owner keeps its own pose until it is overruled, and does not see a released object go back", async () => {
   const rig = await Rig.seated([op.self(), op.enter(0, 9)]);
   const ball = rig.room.entity(9);
@@ -93,18 +99,13 @@ test("an owner keeps its own pose until it is overruled, and does not see a rele
 test("a resume keeps an owner's newer pose, and a first view without the relation ends ownership", async () => {
   const rig = await Rig.seated([op.self(), op.enter(0, 9), relation(9, "me", { grant: 1 })]);
   const ball = rig.room.entity(9);
-  const resume = async (...operations) => {
-    await rig.reconnect();
-    rig.joined({ resumed: true });
-    rig.frame(op.self(), op.enter(0, 9), ...operations);
-  };
   ball.move({ x: 5 });
   rig.advance(1000);
-  await resume(relation(9, "me", { grant: 1 }));
+  await resume(rig, op.enter(0, 9), relation(9, "me", { grant: 1 }));
   rig.advance(100);
   assert.equal(ball.position.x, 5);
   assert.ok(rig.socket.reports.some(({ size }) => size > 50));
-  await resume();
+  await resume(rig, op.enter(0, 9));
   assert.deepEqual([ball.mine, ball.owner, ball.position.x], [false, "", 0]);
 });
 
@@ -114,14 +115,9 @@ test("a rider who resumes hears of its parent only if that has changed", async (
   const riding = new Writer().u8(18).bytes(body.finish()).finish();
   const rig = await Rig.seated([op.self(), riding, op.enter(0, 9)]);
   const log = record(rig.room, { parent: (entity) => entity === rig.room.self });
-  const resume = async (...operations) => {
-    await rig.reconnect();
-    rig.joined({ resumed: true });
-    rig.frame(op.self(), ...operations, op.enter(0, 9));
-  };
-  await resume(riding);
+  await resume(rig, riding, op.enter(0, 9));
   assert.deepEqual(log, []);
-  await resume();
+  await resume(rig, op.enter(0, 9));
   assert.deepEqual(log, ["parent true"]);
 });
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { near, Rig, TICK } from "./rig.js";
+import { readVectors } from "./vectors.js";
 import { op, readCommand, readMove, readReport } from "./wire.js";
 
-const scripts = JSON.parse(readFileSync(new URL("../../../internal/wire/testdata/order.json", import.meta.url)));
+const scripts = readVectors("internal/wire/testdata/order.json");
 const welcome = { features: ["moves", "shifts", "pieces"] };
 
 function describe(data) {
@@ -69,9 +69,7 @@ test("a server that does not know moves is sent none", async () => {
 test("after a resume each command goes again behind its own move, and after a lost seat behind none", async () => {
   for (const resumed of [true, false]) {
     const rig = await Rig.seated(undefined, { welcome });
-    rig.socket.drop();
-    await rig.redial();
-    await rig.accept(welcome);
+    await rig.reconnect(undefined, welcome);
     if (!resumed) rig.socket.say({ type: "error", code: "resume_failed", message: "gone" });
     const ref = rig.socket.last("join")?.ref;
     for (const x of [1, 2]) {

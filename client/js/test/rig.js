@@ -232,10 +232,10 @@ export class Rig {
     return this.now - start;
   }
 
-  async reconnect(reason) {
+  async reconnect(reason, welcome) {
     this.socket.drop(reason);
     await this.redial();
-    return this.accept();
+    return this.accept(welcome);
   }
 
   joined(fields) {

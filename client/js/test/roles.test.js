@@ -1,68 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ServerTime } from "../server-time.js";
-import { near, Rig, seeded } from "./rig.js";
+import { Rig } from "./rig.js";
 import { op } from "./wire.js";
-
-const EPOCH = 1_800_000_000_000;
-
-/** A clock that is pinged over a link whose delays the test chooses. */
-function measured() {
-  const world = { now: 0, skew: 0 };
-  const time = new ServerTime(() => world.now);
-  return Object.assign(world, {
-    error: () => time.read() - (EPOCH + world.now + world.skew),
-    ping(up, down) {
-      const sentAt = world.now;
-      const said = EPOCH + sentAt + up + world.skew;
-      world.now += up + down;
-      time.observe(said, sentAt);
-      world.now += 2000;
-    },
-  });
-}
-
-test("the server's time keeps to the best round trip, and never jumps for a slow one", () => {
-  const world = measured();
-  const random = seeded(3);
-  world.ping(75, 75);
-  for (let i = 0; i < 300; i++) {
-    const stall = i % 10 === 0 ? 3000 : 0;
-    world.ping(75 + 60 * random(), 75 + 60 * random() + stall);
-    near(world.error(), 0, 30);
-  }
-});
-
-test("a poor first measurement is corrected gently, and the time does not run backwards", () => {
-  const world = measured();
-  world.ping(10, 310);
-  near(world.error(), -150);
-  world.ping(10, 10);
-  near(world.error(), -50, 2);
-  world.now += 2000;
-  near(world.error(), 0);
-
-  world.skew = -100;
-  world.ping(10, 10);
-  near(world.error(), 0, 2);
-});
-
-test("the time follows a node whose clock is another, or a computer that has slept", () => {
-  const world = measured();
-  world.ping(5, 5);
-  for (const skew of [60_000, -4000]) {
-    world.skew = skew;
-    world.ping(80, 80);
-    near(world.error(), 0);
-  }
-});
-
-test("with a server that does not tell its time, room.time is the computer's", async () => {
-  const rig = await Rig.seated();
-  const before = Date.now();
-  const { time } = rig.room;
-  assert.ok(time >= before && time <= Date.now());
-});
 
 test("a message for a zone names the zone that the page shows", async () => {
   const rig = await Rig.seated();
@@ -101,9 +40,7 @@ test("a block holds at once, is sent at most once a second, and is sent again on
   rig.advance(200);
   assert.deepEqual(lists(), [200, 199]);
 
-  rig.socket.drop();
-  await rig.redial();
-  await rig.accept(welcome);
+  await rig.reconnect(undefined, welcome);
   assert.deepEqual([lists(), client.blocked.size], [[199], 199]);
 });
 

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { decodeFrame, decodeSnapshot } from "../decode.js";
 import {
@@ -12,11 +11,11 @@ import {
 } from "../encode.js";
 import { applyRecord, dequantise, ORIGIN } from "../record.js";
 import { near, Rig, seeded } from "./rig.js";
+import { bytesOf, readVectors } from "./vectors.js";
 import { op } from "./wire.js";
 
-const vectors = JSON.parse(readFileSync(new URL("../../../internal/wire/testdata/vectors.json", import.meta.url)));
+const vectors = readVectors("internal/wire/testdata/vectors.json");
 
-const bytesOf = (hex) => new Uint8Array(Buffer.from(hex, "hex"));
 const hexOf = (bytes) => Buffer.from(bytes).toString("hex");
 const payloadOf = ({ raw = false, data = "" } = {}) => ({ raw, bytes: new Uint8Array(Buffer.from(data, "base64")) });
 const quantised = (pose) =>

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { ref } from "@vue/reactivity";
 import { Walls } from "../walls.js";
@@ -7,11 +6,11 @@ import { Grid } from "../walls-grid.js";
 import { stopAtWalls } from "../walls-move.js";
 import { WallReceiver } from "../walls-receiver.js";
 import { seeded } from "./rig.js";
+import { bytesOf, readVectors } from "./vectors.js";
 
-const vectors = JSON.parse(readFileSync(new URL("../../../tilemap/testdata/vectors.json", import.meta.url)));
+const vectors = readVectors("tilemap/testdata/vectors.json");
 const grids = vectors.filter((vector) => vector.grid);
 
-const bytesOf = (hex) => new Uint8Array(Buffer.from(hex, "hex"));
 const wallsOf = (bytes) => new Walls(new Grid(bytes));
 const ZERO = { x: 0, y: 0, z: 0 };
 const at = (x, y) => ({ x, y, z: 0 });
