@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,7 +48,7 @@ func TestBlockedPlayerDoesNotReachTheOneWhoBlocks(t *testing.T) {
 			return ok()
 		})
 	}
-	eventually(t, "Bob can hear Cyd alone", func() bool { return len(bob.canHear()) == 1 })
+	eventually(t, "Bob can hear Cyd alone", func() bool { return slices.Equal(bob.canHear(), []string{cyd.id}) })
 	speakUntil("Cyd hears Ada", func() bool { return toCyd.Load() >= 10 })
 	if toBob.Load() > 0 {
 		t.Fatal("Bob got packets from Ada")
@@ -108,7 +109,8 @@ func TestClosedConnectionsLeaveNothingBehind(t *testing.T) {
 				}
 			})
 		}
-		if calls.Wait(); t.Failed() {
+		calls.Wait()
+		if t.Failed() {
 			t.FailNow()
 		}
 		for i, p := range players {

@@ -39,7 +39,9 @@ func TestAClientWithoutTheFeatureIsSentNothingNewAndItsSenderIsTold(t *testing.T
 	found, err := s.World.Messenger().Locate(t.Context(), "ada")
 	s.want(fmt.Sprint(found, err), "[{ada true here test}] <nil>")
 	old.say(whisper(1))
-	s.want(len(old.texts), "3")
+	if len(old.texts) != 3 {
+		t.Fatalf("the client should have a welcome, a seat and one error, and has %q", old.texts)
+	}
 	s.want(old.texts[2], "there is no control message of type")
 }
 

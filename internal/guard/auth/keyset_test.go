@@ -62,8 +62,10 @@ func TestCrowdAndMadeUpKeyIDsCostOneFetch(t *testing.T) {
 	for i := range byte(20) {
 		crowd.Go(func() { l.admits(1) })
 		crowd.Go(func() {
-			if l.try(t.Context(), 2+i) == nil {
-				t.Error("an unknown key was accepted")
+			// Only the login that started the fetch is refused for good. The others may try again.
+			err := l.try(t.Context(), 2+i)
+			if err == nil || !strings.Contains(err.Error(), "not among") && !strings.Contains(err.Error(), "does not know the token's key yet") {
+				t.Errorf("a token with an unknown key got %v", err)
 			}
 		})
 	}

@@ -108,6 +108,8 @@ func TestAudioPeerWithAnotherCertificateIsRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "fingerprint") {
 			t.Errorf("it closed with %v", err)
 		}
+	case <-time.After(patience):
+		t.Error("the connection neither opened nor closed")
 	}
 }
 
