@@ -71,8 +71,10 @@ export function buildWithVite(project, example = "examples/realm") {
   return join(cwd, "dist");
 }
 
-/** Returns the options of `serve` for examples/festival. */
+export const FESTIVAL_CONFIG = "examples/festival/config.yaml";
+
+/** Builds the page of examples/festival, and returns the options of `serve` for it. */
 export const festivalServer = () => ({
-  config: "examples/festival/config.yaml",
+  config: FESTIVAL_CONFIG,
   env: { VICINITY_STATIC: buildWithVite("examples/festival", "examples/festival"), VICINITY_STORE_DIR: "data" },
 });

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { drawSlowly, festivalServer, MARKUP } from "./example-pages.js";
+import { drawSlowly, FESTIVAL_CONFIG, festivalServer, MARKUP } from "./example-pages.js";
 import { browserTest, openPage, ROOT, serve, signToken, until } from "./harness/index.js";
 import { scratchFolder } from "./harness/programs.js";
 import { failsWith, statusIsPlaying, statusShows } from "./status.js";
@@ -112,7 +112,7 @@ browserTest("the festival has a performer's screen, a barred stage, things to ho
 
 browserTest("a line that was begun in the festival's lounge is not said outside it", async (t) => {
   const config = join(scratchFolder(), "config.yaml");
-  const shipped = readFileSync(join(ROOT, festivalServer().config), "utf8");
+  const shipped = readFileSync(join(ROOT, FESTIVAL_CONFIG), "utf8");
   writeFileSync(config, shipped.replace(/spawn: .*/, "spawn: [19, -19]"));
   const { server, token } = await serveWithPass(t, ["vip"], { config });
 
