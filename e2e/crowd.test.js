@@ -39,7 +39,8 @@ for (const transport of ["webrtc", "websocket"]) {
       },
       cy.id,
     );
-    assert.deepEqual(await ada.evaluate(() => clearInterval(counting) ?? [...counts]), [2]);
+    await ada.evaluate(() => clearInterval(counting));
+    assert.deepEqual(await ada.evaluate(() => [...counts]), [2]);
 
     await bob.evaluate(() => walkTo(21));
     await shows(ada, "Cy");

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime/pprof"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -84,7 +83,7 @@ func startChild(b *testing.B, role string) child {
 }
 
 func (c child) read() (r reading) {
-	must(io.Copy(c.in, strings.NewReader("\n")))
+	must(io.WriteString(c.in, "\n"))
 	if err := c.out.Decode(&r); err != nil {
 		panic(err)
 	}

@@ -27,28 +27,28 @@ func TestOperatorListsResendsAndDeletesAKeptDelivery(t *testing.T) {
 	list := func() []persist.ListedParcel {
 		return get[struct{ Parcels []persist.ListedParcel }](n, "/api/deliveries").Parcels
 	}
-	awaitKept := func(want string) (order string) {
+	awaitKept := func(want string) (request string) {
 		eventually(t, "a parcel is kept with "+want, func() bool {
 			for _, p := range list() {
 				if d := p.Deliveries[0]; p.State == "kept" {
-					order = fmt.Sprintf(`{"parcel":%q}`, p.ID)
+					request = fmt.Sprintf(`{"parcel":%q}`, p.ID)
 					return fmt.Sprintln(p.From.Room, p.To.Room, d.Name, d.Value, d.Refusals[0].Code, d.Refusals[1].Code) == want+"\n"
 				}
 			}
 			return false
 		})
-		return order
+		return request
 	}
-	order := awaitKept("east west pay map[gold:5] room_not_found unknown_command")
+	request := awaitKept("east west pay map[gold:5] room_not_found unknown_command")
 	n.join("bob", "west")
-	n.ok("/api/resend-parcel", order)
+	n.ok("/api/resend-parcel", request)
 	awaitKept("east west pay map[gold:5] unknown_command unknown_command")
-	n.ok("/api/delete-parcel", order)
+	n.ok("/api/delete-parcel", request)
 	if left := list(); len(left) > 0 {
 		t.Fatalf("there is still %+v", left)
 	}
 	for _, path := range []string{"/api/resend-parcel", "/api/delete-parcel"} {
-		for body, want := range map[string]int{"{}": http.StatusBadRequest, order: http.StatusConflict} {
+		for body, want := range map[string]int{"{}": http.StatusBadRequest, request: http.StatusConflict} {
 			if status, text := n.fetch(path, body); status != want {
 				t.Errorf("%s %s: %d %s", path, body, status, text)
 			}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -60,6 +62,14 @@ type node struct {
 
 // start serves the room type park. The first tick of the room "slow" overruns.
 func start(t *testing.T, set map[string]string) node { return startFrom(t, "", set) }
+
+// startWithConfig is start with a config file of this text.
+func startWithConfig(t *testing.T, text string) node {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "config.yaml")
+	must(t, os.WriteFile(file, []byte("admin: {listen: '127.0.0.1:0'}\n"+text), 0o600))
+	return startFrom(t, file, nil)
+}
 
 func startFrom(t *testing.T, config string, set map[string]string) node {
 	t.Helper()

@@ -3,8 +3,6 @@ package admin_test
 import (
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,10 +38,7 @@ func TestAKickedPlayerWhoIsStillConnectedIsNotCounted(t *testing.T) {
 
 func TestAnInspectionHasAPlayersCrowdAndWhoIsInEarshot(t *testing.T) {
 	t.Parallel()
-	config := filepath.Join(t.TempDir(), "config.yaml")
-	park := "{view: {radius: 50, max_visible: 2, crowd_rate: 2}, voice: {radius: 15}}"
-	must(t, os.WriteFile(config, []byte("admin: {listen: '127.0.0.1:0'}\nrooms:\n  park: "+park+"\n"), 0o600))
-	n := startFrom(t, config, nil)
+	n := startWithConfig(t, "rooms: {park: {view: {radius: 50, max_visible: 2, crowd_rate: 2}, voice: {radius: 15}}}")
 	ada, bo := n.join("Ada", "one"), n.join("Bo", "one")
 	must(t, n.World().Do(t.Context(), "one", func(r *room.Room) error {
 		for _, x := range []float64{10, 20, 30, 40, 500} {

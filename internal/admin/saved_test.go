@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
@@ -14,9 +12,7 @@ import (
 )
 
 func startSaved(t *testing.T) node {
-	config := filepath.Join(t.TempDir(), "config.yaml")
-	must(t, os.WriteFile(config, []byte("admin: {listen: '127.0.0.1:0'}\nrooms:\n  park: {persistent: true}\n"), 0o600))
-	return startFrom(t, config, nil)
+	return startWithConfig(t, "rooms: {park: {persistent: true}}")
 }
 
 func TestOperatorDeletesARoomAndErasesAPlayer(t *testing.T) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -37,6 +38,18 @@ func (l *leaseList) ReadLease(_ context.Context, node string) ([]byte, error) {
 	return l.leases[node], nil
 }
 
+// startRouter returns the router of a node that has joined the cluster, and has no rooms.
+func startRouter(t *testing.T, tasks *sched.Stepped, link Link, name string, features ...Feature) *Router {
+	t.Helper()
+	m := NewMember(tasks.NewProcess(), link, name, "ws://"+name, zerolog.Nop())
+	m.Features = slices.Concat(m.Features, features)
+	if err := m.join(m.announced, nil); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(m.Close)
+	return &Router{member: m}
+}
+
 func TestAFeatureIsCommonOnlyWhileNoNodeWithoutItHasALease(t *testing.T) {
 	const flying Feature = "flying"
 	tasks, link := sched.NewStepped(1), &leaseList{leases: map[string][]byte{}}
@@ -46,16 +59,7 @@ func TestAFeatureIsCommonOnlyWhileNoNodeWithoutItHasALease(t *testing.T) {
 			tasks.Settle()
 		}
 	}
-	start := func(name string) *Router {
-		m := NewMember(tasks.NewProcess(), link, name, "ws://"+name, zerolog.Nop())
-		m.Features = []Feature{flying}
-		if err := m.join(m.announced, nil); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(m.Close)
-		return &Router{member: m}
-	}
-	a, b := start("a"), start("b")
+	a, b := startRouter(t, tasks, link, "a", flying), startRouter(t, tasks, link, "b", flying)
 	if !a.AllHave(flying) || !a.NodeHas(a.NodeID(), flying) || !a.NodeHas(b.NodeID(), flying) {
 		t.Error("two nodes with the feature do not count as having it")
 	}

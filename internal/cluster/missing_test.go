@@ -6,18 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"github.com/vicinity-runtime/vicinity/internal/sched"
 )
 
 func TestANodeThatStopsRenewingIsSilentAndThenLostUnlessItSaidThatItLeft(t *testing.T) {
 	tasks, link := sched.NewStepped(1), &leaseList{leases: map[string][]byte{}}
-	m := NewMember(tasks.NewProcess(), link, "a", "ws://a", zerolog.Nop())
-	if err := m.join(m.announced, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(m.Close)
+	router := startRouter(t, tasks, link, "a")
 	write := func(id, fields string) {
 		_ = link.WriteLease(t.Context(), id, fmt.Appendf(nil, `{"id":%q,%s}`, id, fields))
 	}
@@ -28,7 +22,7 @@ func TestANodeThatStopsRenewingIsSilentAndThenLostUnlessItSaidThatItLeft(t *test
 			tasks.Settle()
 		}
 		got := ""
-		for _, n := range (&Router{member: m}).MissingNodes() {
+		for _, n := range router.MissingNodes() {
 			got += fmt.Sprintf("[%s rooms=%d %v lost=%v]", n.Name, n.Rooms, n.Silence, n.Lost)
 		}
 		if got != want {
@@ -66,17 +60,13 @@ func (l *unpluggable) WriteLease(ctx context.Context, node string, lease []byte)
 
 func TestANodeKnowsThatItIsIsolatedBeforeItsLeaseEnds(t *testing.T) {
 	tasks, link := sched.NewStepped(1), &unpluggable{leaseList: &leaseList{leases: map[string][]byte{}}}
-	m := NewMember(tasks.NewProcess(), link, "a", "ws://a", zerolog.Nop())
-	if err := m.join(m.announced, nil); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(m.Close)
+	router := startRouter(t, tasks, link, "a")
 	tasks.Settle()
 	for i, want := range []bool{false, false, false, true, false} {
 		link.unplugged = i < 4
 		tasks.Advance(time.Second)
 		tasks.Settle()
-		if _, held := m.leaseTerm(); !held || (&Router{member: m}).Isolated() != want {
+		if _, held := router.member.leaseTerm(); !held || router.Isolated() != want {
 			t.Fatalf("after %d s: the lease is held: %v; want isolated: %v", i+1, held, want)
 		}
 	}

@@ -9,12 +9,17 @@ import (
 	"github.com/vicinity-runtime/vicinity/room"
 )
 
-func TestPlayerReturnsToARoomThatOnlyATransferCouldTakeItTo(t *testing.T) {
-	s := newServer(t)
+// restartPersistent starts the server again with a store, in which the room type "test" is saved.
+func (s *server) restartPersistent(store document.KV) {
 	cfg := s.options.Rooms["test"]
 	cfg.Persistent = true
-	s.options.Rooms["test"], s.options.Store = cfg, new(document.Memory)
+	s.options.Rooms["test"], s.options.Store = cfg, store
 	s.restart()
+}
+
+func TestPlayerReturnsToARoomThatOnlyATransferCouldTakeItTo(t *testing.T) {
+	s := newServer(t)
+	s.restartPersistent(new(document.Memory))
 	connect := func(id string) *sim.Client {
 		c := s.NewClient(room.Identity{ID: id, Rooms: []string{"test/here"}}, client.Options{})
 		c.Dial()

@@ -29,10 +29,7 @@ func strand(t *testing.T) (*server, *sim.Client, *fillingStore) {
 	s := newServer(t, func(typ *room.Type[struct{}], _ *room.Config) {
 		typ.Leave = func(_ *struct{}, _ *room.Room, _ *room.Player, why string) { store.full = why == "moved" }
 	})
-	cfg := s.options.Rooms["test"]
-	cfg.Persistent = true
-	s.options.Rooms["test"], s.options.Store = cfg, store
-	s.restart()
+	s.restartPersistent(store)
 	c := s.seated()
 	s.run(5)
 	s.do("here", func(r *room.Room) error { return r.Host().Transfer(room.Destination{Type: "test", ID: "there"}) })

@@ -286,11 +286,11 @@ func TestNoGroupOfPlayersFillsAnothersFeed(t *testing.T) {
 	long, accepted := strings.Repeat("x", 4000), 0
 	for n := range 8 {
 		flooder := g.Connect(roomtest.PlayerOptions{ID: fmt.Sprint("flooder", n)})
-		var err error
-		for ; err == nil; err = flooder.SendTo("bob", "flood", long) {
+		err := flooder.SendTo("bob", "flood", long)
+		for err == nil {
 			accepted++
+			err = flooder.SendTo("bob", "flood", long)
 		}
-		accepted--
 		expectCode(t, "recipient_busy", err)
 		for range 10 {
 			must(t, flooder.Publish("open.a", "noise", long))

@@ -3,7 +3,6 @@ package persist_test
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -66,13 +65,8 @@ func bankOptions(kv document.KV) world.Options {
 // the player ada; each has the receipt, and has yet to settle it. East lists a parcel of 8 for south that is still unsent. West has
 // packed 16 for south with no checkpoint after it, and has a call waiting. A parcel of 32 is kept, since its sender was deleted.
 func TestStoredWorldOfFormat2OpensAndEachDeliveryTakesEffectOnce(t *testing.T) {
-	file, err := os.Open("testdata/deliveries-2.backup")
-	must(t, err)
-	defer file.Close()
-	snapshot, err := document.DecodeSnapshot(file)
-	must(t, err)
 	kv := &document.Memory{}
-	must(t, snapshot.Restore(t.Context(), kv))
+	must(t, readBackup(t, "testdata/deliveries-2.backup").Restore(t.Context(), kv))
 	s, err := world.NewStepper(bankOptions(kv), 1, func(err error) { t.Error(err) })
 	must(t, err)
 	defer s.Close()

@@ -16,15 +16,19 @@ import (
 	"github.com/vicinity-runtime/vicinity/world"
 )
 
-// storeFrom returns a store with every key of a backup.
-func storeFrom(t *testing.T, path string) *document.Memory {
+func readBackup(t *testing.T, path string) document.Snapshot {
 	file, err := os.Open(path)
 	must(t, err)
 	defer file.Close()
 	snapshot, err := document.DecodeSnapshot(file)
 	must(t, err)
+	return snapshot
+}
+
+// storeFrom returns a store with every key of a backup.
+func storeFrom(t *testing.T, path string) *document.Memory {
 	kv := &document.Memory{}
-	must(t, snapshot.CopyTo(t.Context(), kv))
+	must(t, readBackup(t, path).CopyTo(t.Context(), kv))
 	return kv
 }
 

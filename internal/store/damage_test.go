@@ -102,14 +102,20 @@ func TestAfterSeededDamageEveryRecordIsIntactOrReported(t *testing.T) {
 	for seed := range *damages {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			crashed := seed%2 == 1
-			c := copyOf(t, map[bool]config.Store{false: w.stopped, true: w.crashed}[crashed].Dir)
+			source := w.stopped
+			if crashed {
+				source = w.crashed
+			}
+			c := copyOf(t, source.Dir)
 			t.Log(damageFolder(t, c.Dir, crashed, rand.New(rand.NewPCG(uint64(seed), 2))))
 			w.checkBackup(t, c)
 			outcomes[w.checkServer(t, c)]++
 		})
 	}
 	t.Log(outcomes)
-	if len(outcomes) < 3 && outcomes["all intact"]+outcomes["some refused"]+outcomes["store refused"] == *damages {
+	// A -run flag may have picked only some of the seeds.
+	ranAll := outcomes["all intact"]+outcomes["some refused"]+outcomes["store refused"] == *damages
+	if ranAll && len(outcomes) < 3 {
 		t.Errorf("the damages do not reach every outcome: %v", outcomes)
 	}
 }

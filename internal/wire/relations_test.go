@@ -33,12 +33,8 @@ type relationVectors struct {
 
 func loadRelationVectors(t testing.TB) (v relationVectors) {
 	data, err := os.ReadFile("testdata/relations.json")
-	if err == nil {
-		err = json.Unmarshal(data, &v)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
+	must(t, json.Unmarshal(data, &v))
 	return v
 }
 
@@ -102,7 +98,7 @@ func TestReportLeavesOutTheOwnedPosesThatDoNotFit(t *testing.T) {
 	}
 }
 
-// FuzzRelations holds the feature's forms to reading back what they would write.
+// FuzzRelations checks that offsets, frames, reports and moves read back as they were written.
 func FuzzRelations(f *testing.F) {
 	v := loadRelationVectors(f)
 	for _, seed := range []string{v.Frame.Hex, v.Snapshot.Hex[14:], v.Report.Hex, v.Report.MoveHex} {

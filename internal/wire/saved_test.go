@@ -110,20 +110,17 @@ func TestUnknownFieldsAreKeptAndKnownOnesAreNotBroughtBack(t *testing.T) {
 func FuzzMarshalSavedOver(f *testing.F) {
 	f.Add(`{"LEVEL":1,"Stats":{"MP":2},"Bag":[{"N":1}],"Worn":{"a":{"N":1}}}`, `{"Bag":[{}],"Worn":{"a":{"Name":"b"}}}`)
 	f.Fuzz(func(t *testing.T, stored, changed string) {
-		var value, plain, kept hero
+		var value hero
 		if json.Unmarshal([]byte(stored), &hero{}) != nil || json.Unmarshal([]byte(changed), &value) != nil {
 			return
 		}
-		for over, into := range map[*string]*hero{new(""): &plain, &stored: &kept} {
-			data, err := MarshalSavedOver([]byte(*over), &value)
-			if err == nil {
-				err = json.Unmarshal(data, into)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
+		readBack := func(over string) (read hero) {
+			data, err := MarshalSavedOver([]byte(over), &value)
+			must(t, err)
+			must(t, json.Unmarshal(data, &read))
+			return read
 		}
-		if !reflect.DeepEqual(kept, plain) {
+		if plain, kept := readBack(""), readBack(stored); !reflect.DeepEqual(kept, plain) {
 			t.Fatalf("%+v reads as %+v", plain, kept)
 		}
 	})

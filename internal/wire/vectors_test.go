@@ -14,9 +14,9 @@ type vectors struct {
 	Snapshots    []snapshotVector `json:"snapshots"`
 	Frames       []frameVector    `json:"frames"`
 	Reports      []reportVector   `json:"reports"`
-	ShortReports []reportVector
-	Moves        []reportVector  `json:"moves"`
-	Commands     []commandVector `json:"commands"`
+	ShortReports []reportVector   `json:"shortReports"`
+	Moves        []reportVector   `json:"moves"`
+	Commands     []commandVector  `json:"commands"`
 }
 
 type rotationVector struct {

@@ -249,10 +249,17 @@ func consentedAt(t *testing.T, server *end) time.Duration {
 func TestEitherEngineCountsWhoClosed(t *testing.T) {
 	t.Parallel()
 	eachEngine(t, func(t *testing.T, engine rtc.Engine, stats *rtc.Stats, l *link) {
-		for i, reason := range []string{"local", "peer_closed", "shutdown"} {
+		for _, reason := range []string{"local", "peer_closed", "shutdown"} {
 			server, client := signal(t, engine, newRig(t).dialer, nil, func(d *rtc.Description) { d.Candidates[0] = l.server })
 			awaitOpen(t, server, client)
-			[]func(){server.peer.Close, client.peer.Close, func() { _ = engine.Close() }}[i]()
+			switch reason {
+			case "local":
+				server.peer.Close()
+			case "peer_closed":
+				client.peer.Close()
+			case "shutdown":
+				_ = engine.Close()
+			}
 			_ = await(t, server.closed, "Closed")
 			if counts := stats.Closes(); counts[reason] != 1 {
 				t.Errorf("want one close for the reason %s, got %v", reason, counts)
