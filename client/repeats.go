@@ -58,7 +58,10 @@ func (f *repeatFilter) feedLost(now time.Duration) {
 	f.lostAt = now
 }
 
-// allowHistory lets all of a channel's messages through again, for a subscription that asks for its history.
-func (f *repeatFilter) allowHistory(channel string) {
-	maps.DeleteFunc(f.beforeLoss, func(s stream, _ uint64) bool { return s.channel == channel })
+// forget lets all of a channel's messages through again, so that its next subscription gets the whole history.
+func (f *repeatFilter) forget(channel string) {
+	ofChannel := func(s stream, _ uint64) bool { return s.channel == channel }
+	maps.DeleteFunc(f.latest, ofChannel)
+	maps.DeleteFunc(f.beforeLoss, ofChannel)
+	f.order = slices.DeleteFunc(f.order, func(s stream) bool { return s.channel == channel })
 }

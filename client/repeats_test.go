@@ -1,28 +1,72 @@
-package client
+package client_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/vicinity-runtime/vicinity/client"
 	"github.com/vicinity-runtime/vicinity/internal/wire"
 )
 
-func TestRepeatsAreDroppedForAMinuteUnlessASubscriptionWasWaiting(t *testing.T) {
+// In each case, messages 1 and 2 come on a feed that is then lost. The next feed brings 1, 2 and 3.
+func TestEachSubscriptionGetsEachMessageOnce(t *testing.T) {
+	for _, c := range []struct{ name, steps, want string }{
+		{"a subscription into a dead socket", "subscribe 1 2 done unsubscribe done subscribe loss", "123"},
+		{"leaving and returning while cut off", "subscribe 1 2 done unsubscribe subscribe loss done done", "123"},
+		{"a history that was cut short", "subscribe 1 2 loss", "3"},
+		{"subscribing twice", "subscribe 1 2 done subscribe loss done", "3"},
+		{"subscribing while a channel is renewed", "subscribe 1 2 done loss subscribe done", "3"},
+		{"game code renews its subscription", "1 2 loss", "3"},
+		{"game code renews it a minute later", "1 2 loss minute", "123"},
+		{"the client subscribes in its place", "1 2 loss subscribe", "123"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := channelMessagesAfter(t, c.steps+" 1 2 3"); got != "12"+c.want {
+				t.Errorf("the client got the messages %s, and should get 12%s", got, c.want)
+			}
+		})
+	}
+}
+
+// channelMessagesAfter plays the server and the game for one channel. A step that is a digit is a message with that sequence number.
+func channelMessagesAfter(t *testing.T, steps string) (got string) {
 	var now time.Duration
-	d := NewDriver(Options{}, func() time.Duration { return now }, true)
-	isRepeat := func(channel string) bool {
-		return d.feed.repeats.isRepeat(wire.FeedMessage{Channel: channel, Source: "A", Sequence: 7}, now)
+	var answered uint64
+	d := client.NewDriver(client.Options{}, func() time.Duration { return now }, true)
+	openFeed := func(id string) {
+		d.Open(void{}, "")
+		d.Text(wire.Control(wire.TypeWelcome, 0, wire.Welcome{MaxMessage: 65536, Features: wire.AllFeatures}))
+		d.Text(wire.Control(wire.TypeFeed, 0, wire.FeedState{ID: id}))
+		answered = 0
 	}
-	if isRepeat("world") || isRepeat("guild") {
-		t.Error("a message was dropped before any loss")
+	mustSucceed := func(err error) {
+		if err != nil {
+			t.Error(err)
+		}
 	}
-	d.feed.requests = []*feedRequest{{kind: wire.TypeSubscribe, body: wire.FeedRequest{Channel: "world"}}}
-	d.replaceFeed()
-	if isRepeat("world") || !isRepeat("guild") {
-		t.Error("only the channel with no waiting subscription should drop the message")
+	openFeed("first")
+	for step := range strings.FieldsSeq(steps) {
+		switch step {
+		case "subscribe":
+			d.Subscribe("world", mustSucceed)
+		case "unsubscribe":
+			d.Unsubscribe("world", mustSucceed)
+		case "done":
+			answered++
+			d.Text(wire.Control(wire.TypeDone, 0, wire.Done{Number: answered}))
+		case "loss":
+			openFeed("second")
+		case "minute":
+			now += time.Minute
+		default:
+			d.Text(wire.Control(wire.TypeMessage, 0, wire.FeedMessage{Name: step, Channel: "world", Source: "A", Sequence: uint64(step[0] - '0')}))
+		}
 	}
-	now += repeatTime
-	if isRepeat("guild") {
-		t.Error("a message was dropped a minute after the loss")
+	for _, e := range d.TakeEvents() {
+		if e.Kind == client.EventMessage {
+			got += e.Message.Name
+		}
 	}
+	return got
 }

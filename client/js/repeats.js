@@ -43,12 +43,14 @@ export class RepeatFilter {
   }
 
   /**
-   * Lets all of a channel's messages through again, for a subscription that asks for its history.
-   * @param {string | undefined} channel
+   * Lets all of a channel's messages through again, so that its next subscription gets the whole history.
+   * @param {string} channel
    */
-  allowHistory(channel) {
-    for (const [stream, entry] of this.#beforeLoss) {
-      if (entry.channel === channel) this.#beforeLoss.delete(stream);
+  forget(channel) {
+    for (const streams of [this.#latest, this.#beforeLoss]) {
+      for (const [stream, entry] of streams) {
+        if (entry.channel === channel) streams.delete(stream);
+      }
     }
   }
 }
