@@ -208,6 +208,7 @@ func (w *run) checkOrder(s *truth, p *room.Player, c count) {
 		if c.At.X < 15 || c.At.X > side-15 {
 			return
 		}
+		w.check(from.Z > -1 && from.Z < laneWall+1, "%s's command %d is judged from %v, outside the lane", p.ID(), c.N, from)
 		slack = 1 + math.Abs(from.Z-c.At.Z)
 	}
 	w.check(math.Abs(from.X-c.At.X) <= slack+1e-6, "%s's command %d was sent from %v, and its handler reads %v", p.ID(), c.N, c.At, from)
