@@ -40,20 +40,10 @@ func callScene(t *testing.T) (r *run, ada *player) {
 		must(t, err)
 	}
 	ada = r.players[0]
-	r.follow(ada, time.Second)
+	r.follow(time.Second, ada)
 	ada.driver.Join("match", client.JoinOptions{ID: "near"}, func(_ client.Room, err error) { r.check(err == nil, "%v", err) })
-	r.follow(ada, time.Second)
+	r.follow(time.Second, ada)
 	return r, ada
-}
-
-// follow lets time pass for a player who does nothing but stay connected.
-func (r *run) follow(p *player, d time.Duration) {
-	for end := r.now() + d; r.now() < end; r.tasks.Advance(stepTime) {
-		if p.connection == nil || p.connection.down.ended {
-			p.dial()
-		}
-		p.driver.Poll()
-	}
 }
 
 func (p *player) ask(to string) (answers *[]string) {
@@ -77,14 +67,14 @@ func TestRequestThatWaitsForACallIsAnsweredAfterItsRoomHasMoved(t *testing.T) {
 	a, b, c := r.nodes[0], r.nodes[1], r.nodes[2]
 	b.process.Paused = true
 	answers := ada.ask("far")
-	r.follow(ada, 300*time.Millisecond)
+	r.follow(300*time.Millisecond, ada)
 	must(t, a.world.MoveRoom(context.Background(), "near", c.name))
-	r.follow(ada, 300*time.Millisecond)
+	r.follow(300*time.Millisecond, ada)
 	if !c.has("near") || len(*answers) > 0 {
 		t.Fatalf("the room has not moved, or the request has been answered with %v already", *answers)
 	}
 	b.process.Paused = false
-	r.follow(ada, 6*time.Second)
+	r.follow(6*time.Second, ada)
 	if got, want := fmt.Sprint(*answers), fmt.Sprint([]int{-r.numbers}); got != want {
 		t.Fatalf("the answers are %s, want %s", got, want)
 	}
@@ -94,7 +84,7 @@ func TestCallToANodeThatDoesNotAnswerTimesOut(t *testing.T) {
 	r, ada := callScene(t)
 	r.nodes[1].process.Paused = true
 	answers := ada.ask("far")
-	r.follow(ada, 6*time.Second)
+	r.follow(6*time.Second, ada)
 	if got := fmt.Sprint(*answers); got != "[timeout]" {
 		t.Fatalf("the answers are %s", got)
 	}

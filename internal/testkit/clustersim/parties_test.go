@@ -180,18 +180,6 @@ func partyScene(t *testing.T) (o *outings, a, b *node) {
 	return o, a, b
 }
 
-// idle lets time pass, with clients that follow their seats and players who do nothing.
-func (r *run) idle(d time.Duration) {
-	for end := r.now() + d; r.now() < end; r.tasks.Advance(stepTime) {
-		for _, p := range r.players {
-			if state, _ := p.driver.State(); state != client.Closed && (p.connection == nil || p.connection.down.ended) {
-				p.dial()
-			}
-			p.driver.Poll()
-		}
-	}
-}
-
 func (r *run) whereabouts() (rooms []string) {
 	for _, p := range r.players {
 		rooms = append(rooms, p.driver.Room().ID)
@@ -290,14 +278,7 @@ func TestComingBackFindsARoomThatHasMovedToAnotherNode(t *testing.T) {
 }
 
 func TestAddressOfAJoinCountsOnTheNodeThatOpensItsRoom(t *testing.T) {
-	cryptotest.SetGlobalRandom(t, 1)
-	r := newRun(1)
-	r.alone, r.stormy, r.slowness = false, false, time.Millisecond
-	r.adaptWorld = func(o *world.Options) { o.Limits.RoomsPerAddress = 1 }
-	r.begin()
-	defer r.end()
-	r.tasks.Advance(2 * time.Second)
-	a := r.nodes[0]
+	_, a, _, _ := sceneWith(t, 1, func(o *world.Options) { o.Limits.RoomsPerAddress = 1 })
 	fill(t, a, 20)
 	opened := 0
 	for _, id := range playerIDs {

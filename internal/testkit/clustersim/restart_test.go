@@ -103,7 +103,7 @@ func seatedRestarts(t *testing.T, edit func(*world.Options)) *restarts {
 	for _, p := range s.players {
 		must(t, p.driver.Send("add", nil, client.ToRoom()))
 	}
-	s.pass(time.Second)
+	s.idle(time.Second)
 	s.hooks = nil
 	s.ada.driver.TakeEvents()
 	s.bob.driver.TakeEvents()
@@ -114,38 +114,26 @@ func (s *restarts) connect(id string) *player {
 	p := &player{run: s.run, id: id}
 	p.logIn()
 	s.players = append(s.players, p)
-	s.pass(time.Second)
+	s.idle(time.Second)
 	return p
 }
 
 func (s *restarts) seat(id, in string) *player {
 	p := s.connect(id)
 	p.driver.Join(in, client.JoinOptions{ID: in}, func(_ client.Room, err error) { s.check(err == nil, "%v", err) })
-	s.pass(time.Second)
+	s.idle(time.Second)
 	return p
-}
-
-// pass lets time go by for players who do nothing but stay connected.
-func (s *restarts) pass(d time.Duration) {
-	for end := s.now() + d; s.now() < end; s.tasks.Advance(stepTime) {
-		for _, p := range s.players {
-			if p.connection == nil || p.connection.down.ended {
-				p.dial()
-			}
-			p.driver.Poll()
-		}
-	}
 }
 
 func (s *restarts) start() {
 	s.startNode(0)
-	s.pass(2 * time.Second)
+	s.idle(2 * time.Second)
 }
 
 func (s *restarts) stop() {
 	n := s.nodes[0]
 	for n.stop(); !n.exited; {
-		s.pass(stepTime)
+		s.idle(stepTime)
 	}
 	n.kill()
 }
@@ -223,7 +211,7 @@ func TestRestartKeepsStateTimersSeatsAndWhatWasNotAcknowledged(t *testing.T) {
 	s := seatedRestarts(t, nil)
 	ctx, messenger := context.Background(), s.nodes[0].world.Messenger()
 	must(t, messenger.Subscribe(ctx, "ada", "world"))
-	s.pass(time.Second)
+	s.idle(time.Second)
 	// From here on, nothing that the first server sends reaches ada.
 	s.ada.connection.down.shut = true
 	must(t, s.ada.driver.Send("add", nil, client.ToRoom()))
@@ -233,18 +221,18 @@ func TestRestartKeepsStateTimersSeatsAndWhatWasNotAcknowledged(t *testing.T) {
 		in.After(3*time.Second, "say", "timer")
 		return in.Start("work", 2*time.Second)
 	})
-	s.pass(2 * stepTime)
+	s.idle(2 * stepTime)
 	s.stop()
 	must(t, s.ada.driver.Send("add", nil, client.ToRoom()))
 	must(t, s.bob.driver.Send("add", nil, client.ToRoom()))
-	s.pass(keepSeats / 2)
+	s.idle(keepSeats / 2)
 	s.wantHooks()
 
 	s.start()
 	must(t, s.nodes[0].world.Messenger().Publish(ctx, "world", "late", nil))
 	cy := s.connect("cy")
 	cy.driver.Subscribe("world", func(error) {})
-	s.pass(15 * time.Second)
+	s.idle(15 * time.Second)
 	s.wantHooks("table restore true 2", "table job failed: false", "vault restore true 1")
 	s.wantSeen(s.ada, "count 2", "count 3", "whisper", "early", "late", "timer")
 	s.wantSeen(s.bob, "count 2")
@@ -262,7 +250,7 @@ func TestRestartEndsAJobThatTakesTooLong(t *testing.T) {
 func TestServerThatComesTooLateEndsTheSeatsWithTheirHooks(t *testing.T) {
 	s := seatedRestarts(t, nil)
 	s.stop()
-	s.pass(keepSeats + time.Second)
+	s.idle(keepSeats + time.Second)
 	s.start()
 	s.wantHooks("table restore true 1", "table leave ada shutdown", "table join ada", "vault restore true 1", "vault leave bob shutdown", "vault join bob")
 	s.wantLogged("world.keep_seats")
@@ -310,7 +298,7 @@ func TestBackupOfFrozenRoomsDoesNotThawThemAgain(t *testing.T) {
 	backup := snapshotOf(t, &s.store)
 	s.start()
 	must(t, s.bob.driver.Send("add", nil, client.ToRoom()))
-	s.pass(time.Second)
+	s.idle(time.Second)
 	s.stop()
 
 	restored := &document.Memory{}
@@ -388,7 +376,7 @@ func TestSilentClientDoesNotProlongARestart(t *testing.T) {
 	n := s.nodes[0]
 	n.gateway.Accept(silent, gateway.Hooks{})
 	n.stop()
-	s.pass(3 * stepTime)
+	s.idle(3 * stepTime)
 	if !silent.aborted {
 		t.Error("the server still waits for the client to answer its close")
 	}
@@ -408,7 +396,7 @@ func TestRoomThatIsStuckCostsOtherGroupsNoSeat(t *testing.T) {
 	s.start()
 	s.ada, s.bob = s.seat("ada", "table"), s.seat("bob", "vault")
 	stuck = true
-	s.pass(time.Second)
+	s.idle(time.Second)
 	s.stop()
 	s.hooks, stuck = nil, false
 	s.start()
@@ -438,7 +426,7 @@ func TestStoredRestartOpensWhole(t *testing.T) {
 	heard := &transcript{}
 	conn := s.nodes[0].gateway.Accept(heard, gateway.Hooks{Authenticate: func(wire.Hello) (room.Identity, error) { return room.Identity{ID: "ada"}, nil }})
 	conn.Text(fmt.Appendf(nil, `{"type":"hello","version":1,"features":["feed"],"resume":{"secret":%q,"seat":1,"received":1},"feed":{"id":%q}}`, secret[1], feed[1]))
-	s.pass(3 * time.Second)
+	s.idle(3 * time.Second)
 	for _, want := range []string{`"resumed":true`, "unheard", "whisper", "early", "timer"} {
 		if !strings.Contains(heard.String(), want) {
 			t.Errorf("ada was not sent %s: %q", want, heard.String())

@@ -18,11 +18,11 @@ func TestJoinEndsInOneRoomThoughTheOldOneMovesAwayAndBack(t *testing.T) {
 			a, b, c := r.nodes[0], r.nodes[1], r.nodes[2]
 			b.process.Paused = true
 			ada.driver.Join("match", client.JoinOptions{ID: "far"}, func(client.Room, error) {})
-			r.follow(ada, 200*time.Millisecond)
+			r.follow(200*time.Millisecond, ada)
 			must(t, a.world.MoveRoom(context.Background(), "near", c.name))
 			r.net.After(delay, func() { b.process.Paused = false })
 			must(t, c.world.MoveRoom(context.Background(), "near", a.name))
-			r.follow(ada, 3*time.Second)
+			r.follow(3*time.Second, ada)
 			if in, seen := r.inRoom[ada.id], ada.driver.Room().ID; in != "far" || seen != "far" {
 				t.Fatalf("ada is in %q, and its client in %q", in, seen)
 			}
@@ -36,14 +36,14 @@ func TestJoinFreesASeatThatHasComeBackThoughALaterLoginIsWaiting(t *testing.T) {
 	a, b, c := r.nodes[0], r.nodes[1], r.nodes[2]
 	b.process.Paused = true
 	ada.driver.Join("match", client.JoinOptions{ID: "far"}, func(client.Room, error) {})
-	r.follow(ada, 200*time.Millisecond)
+	r.follow(200*time.Millisecond, ada)
 	must(t, a.world.MoveRoom(context.Background(), "near", c.name))
 	must(t, c.world.MoveRoom(context.Background(), "near", a.name))
 	ada.logIn()
 	ada.home = urlOf(a.name)
-	r.follow(ada, 700*time.Millisecond)
+	r.follow(700*time.Millisecond, ada)
 	b.process.Paused = false
-	r.follow(ada, 3*time.Second)
+	r.follow(3*time.Second, ada)
 	if state, _ := ada.driver.State(); state != client.Connected || r.inRoom[ada.id] != "" {
 		t.Fatalf("the new login is %v, and ada is in %q", state, r.inRoom[ada.id])
 	}

@@ -15,9 +15,12 @@ import (
 )
 
 // scene returns three nodes that have met, with no faults, and with players who do nothing by themselves.
-func scene(t *testing.T, seed uint64) (r *run, a, b, c *node) {
+func scene(t *testing.T, seed uint64) (r *run, a, b, c *node) { return sceneWith(t, seed, nil) }
+
+func sceneWith(t *testing.T, seed uint64, adaptWorld func(*world.Options)) (r *run, a, b, c *node) {
 	cryptotest.SetGlobalRandom(t, seed)
 	r = newRun(seed)
+	r.adaptWorld = adaptWorld
 	r.alone, r.stormy, r.slowness = false, false, time.Millisecond
 	r.begin()
 	t.Cleanup(func() {
@@ -28,6 +31,21 @@ func scene(t *testing.T, seed uint64) (r *run, a, b, c *node) {
 	})
 	r.tasks.Advance(2 * time.Second)
 	return r, r.nodes[0], r.nodes[1], r.nodes[2]
+}
+
+// idle lets time pass while every player stays connected, and does nothing else.
+func (r *run) idle(d time.Duration) { r.follow(d, r.players...) }
+
+// follow is idle for some of the players. The others' clients stand still.
+func (r *run) follow(d time.Duration, players ...*player) {
+	for end := r.now() + d; r.now() < end; r.tasks.Advance(stepTime) {
+		for _, p := range players {
+			if state, _ := p.driver.State(); state != client.Closed && (p.connection == nil || p.connection.down.ended) {
+				p.dial()
+			}
+			p.driver.Poll()
+		}
+	}
 }
 
 func (n *node) router() *cluster.Router { return n.gateway.Router() }

@@ -84,6 +84,8 @@ func perform(s *sim.Sim, c *sim.Client, step string) (err error) {
 			err = c.Input(struct{}{})
 		}
 		s.Step()
+	default:
+		return fmt.Errorf("the script has the unknown action %q", action)
 	}
 	return err
 }
