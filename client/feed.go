@@ -114,19 +114,12 @@ func (p *Player) askFeed(kind string, body wire.FeedRequest, data any, done func
 	case len(p.feed.requests) >= wire.MaxFeedRequests:
 		done(room.Errorf(wire.Backlog, "at most %d whispers and channel requests may await the server", wire.MaxFeedRequests))
 	default:
-		if kind == wire.TypeSubscribe && !p.feed.hasAskedFor(body.Channel) {
-			p.feed.repeats.forget(body.Channel)
+		if kind == wire.TypeSubscribe {
+			p.feed.repeats.allowHistory(body.Channel)
 		}
 		p.feed.requests = append(p.feed.requests, &feedRequest{kind, body, done})
 		p.sendFeedRequests()
 	}
-}
-
-// hasAskedFor reports whether the client has a subscription to a channel, or awaits the answer to one.
-func (f *feed) hasAskedFor(channel string) bool {
-	return slices.Contains(f.channels, channel) || slices.ContainsFunc(f.requests, func(q *feedRequest) bool {
-		return q.kind == wire.TypeSubscribe && q.body.Channel == channel
-	})
 }
 
 // sendFeedRequests numbers and sends the requests that have yet to be sent, up to as many as the server takes at once.
@@ -224,6 +217,9 @@ func (p *Player) replaceFeed() {
 		if q.body.Number != 0 && (q.kind == wire.TypeWhisper || q.kind == wire.TypePublish) {
 			q.done(room.Errorf(codeDisconnected, "the login was lost, and the message may or may not have been sent"))
 			continue
+		}
+		if q.body.Number == 0 && q.kind == wire.TypeSubscribe && !q.body.NoHistory {
+			f.repeats.allowHistory(q.body.Channel)
 		}
 		q.body.Number = 0
 		requests = append(requests, q)

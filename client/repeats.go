@@ -58,10 +58,14 @@ func (f *repeatFilter) feedLost(now time.Duration) {
 	f.lostAt = now
 }
 
-// forget lets all of a channel's messages through again, so that its next subscription gets the whole history.
+// allowHistory lets all of a channel's messages through again, for a subscription that asks for its history.
+func (f *repeatFilter) allowHistory(channel string) {
+	maps.DeleteFunc(f.beforeLoss, func(s stream, _ uint64) bool { return s.channel == channel })
+}
+
+// forget drops what is known of a channel that the client has left, so that no loss can cut a later subscription's history.
 func (f *repeatFilter) forget(channel string) {
-	ofChannel := func(s stream, _ uint64) bool { return s.channel == channel }
-	maps.DeleteFunc(f.latest, ofChannel)
-	maps.DeleteFunc(f.beforeLoss, ofChannel)
+	f.allowHistory(channel)
+	maps.DeleteFunc(f.latest, func(s stream, _ uint64) bool { return s.channel == channel })
 	f.order = slices.DeleteFunc(f.order, func(s stream) bool { return s.channel == channel })
 }

@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,9 @@ func TestEachSubscriptionGetsEachMessageOnce(t *testing.T) {
 		{"leaving and returning while cut off", "subscribe 1 2 done unsubscribe subscribe loss done done", "123"},
 		{"a history that was cut short", "subscribe 1 2 loss", "3"},
 		{"subscribing twice", "subscribe 1 2 done subscribe loss done", "3"},
-		{"subscribing while a channel is renewed", "subscribe 1 2 done loss subscribe done", "3"},
+		{"game code ends it, and the client returns", "subscribe 1 2 done loss done subscribe", "123"},
+		{"subscribing to what game code has given it", "1 2 subscribe done loss", "3"},
+		{"subscribing in its place while reconnecting", "1 2 drop subscribe loss", "123"},
 		{"game code renews its subscription", "1 2 loss", "3"},
 		{"game code renews it a minute later", "1 2 loss minute", "123"},
 		{"the client subscribes in its place", "1 2 loss subscribe", "123"},
@@ -55,6 +58,8 @@ func channelMessagesAfter(t *testing.T, steps string) (got string) {
 		case "done":
 			answered++
 			d.Text(wire.Control(wire.TypeDone, 0, wire.Done{Number: answered}))
+		case "drop":
+			d.Closed(io.EOF)
 		case "loss":
 			openFeed("second")
 		case "minute":

@@ -12,7 +12,8 @@ import { RepeatFilter } from "./repeats.js";
 /**
  * @typedef {object} Request
  * @property {string} type
- * @property {string} channel Empty for a whisper.
+ * @property {string} [channel]
+ * @property {boolean} [wantsHistory] Set for a subscription that the page has asked for.
  * @property {string} fields The JSON of all but its type and number.
  * @property {number} number 0 until it has been sent.
  * @property {() => void} resolve
@@ -85,20 +86,11 @@ export class Feed {
           `at most ${MAX_REQUESTS} whispers and channel requests may await the server`,
         );
       }
-      const { channel = "" } = address;
-      if (type === "subscribe" && !this.#hasAskedFor(channel)) this.#repeats.forget(channel);
-      this.#requests.push({ type, channel, fields, number: 0, resolve, reject });
+      const wantsHistory = type === "subscribe";
+      if (wantsHistory) this.#repeats.allowHistory(address.channel);
+      this.#requests.push({ type, channel: address.channel, wantsHistory, fields, number: 0, resolve, reject });
       this.#sendRequests();
     });
-  }
-
-  /**
-   * @param {string} channel
-   * @returns {boolean} Whether the page has a subscription to it, or awaits the answer to one.
-   */
-  #hasAskedFor(channel) {
-    const awaited = this.#requests.some((request) => request.type === "subscribe" && request.channel === channel);
-    return awaited || this.#channels.has(channel);
   }
 
   /** @returns {{id: string, received: number, requests: number} | undefined} What a hello says of the feed. */
@@ -184,6 +176,7 @@ export class Feed {
     }));
     this.#channels.clear();
     for (const request of earlier) {
+      if (request.wantsHistory && !request.number) this.#repeats.allowHistory(request.channel);
       if (request.number && ["whisper", "publish"].includes(request.type)) {
         const problem = "the login was lost, and the message may or may not have been sent";
         request.reject(new VicinityError("disconnected", problem));
@@ -240,9 +233,9 @@ export class Feed {
       request.reject(new VicinityError(code, message));
       return;
     }
-    if (request.type === "subscribe") this.#channels.add(request.channel);
+    if (request.type === "subscribe") this.#channels.add(request.channel ?? "");
     if (request.type === "unsubscribe") {
-      this.#channels.delete(request.channel);
+      this.#channels.delete(request.channel ?? "");
       this.#repeats.forget(request.channel);
     }
     request.resolve();

@@ -43,14 +43,23 @@ export class RepeatFilter {
   }
 
   /**
-   * Lets all of a channel's messages through again, so that its next subscription gets the whole history.
-   * @param {string} channel
+   * Lets all of a channel's messages through again, for a subscription that asks for its history.
+   * @param {string | undefined} channel
+   */
+  allowHistory(channel) {
+    for (const [stream, entry] of this.#beforeLoss) {
+      if (entry.channel === channel) this.#beforeLoss.delete(stream);
+    }
+  }
+
+  /**
+   * Drops what is known of a channel that the page has left, so that no loss can cut a later subscription's history.
+   * @param {string | undefined} channel
    */
   forget(channel) {
-    for (const streams of [this.#latest, this.#beforeLoss]) {
-      for (const [stream, entry] of streams) {
-        if (entry.channel === channel) streams.delete(stream);
-      }
+    this.allowHistory(channel);
+    for (const [stream, entry] of this.#latest) {
+      if (entry.channel === channel) this.#latest.delete(stream);
     }
   }
 }

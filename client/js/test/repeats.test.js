@@ -10,7 +10,8 @@ const cases = [
   ["leaving and returning while cut off", "subscribe 1 2 done unsubscribe subscribe loss done done", [1, 2, 3]],
   ["a history that was cut short", "subscribe 1 2 loss", [3]],
   ["subscribing twice", "subscribe 1 2 done subscribe loss done", [3]],
-  ["subscribing while a channel is renewed", "subscribe 1 2 done loss subscribe done", [3]],
+  ["game code has ended the last one", "subscribe 1 2 done loss done subscribe", [1, 2, 3]],
+  ["subscribing to what game code has given it", "1 2 subscribe done loss", [3]],
 ];
 for (const [name, steps, expected] of cases) {
   test(`each subscription gets each message once, after ${name}`, async () => {
