@@ -28,9 +28,7 @@ for (const [name, steps, expected] of cases) {
       } else if (step === "done") {
         rig.socket.say({ type: "done", number: ++answered });
       } else if (step === "loss") {
-        rig.socket.drop();
-        await rig.redial();
-        await rig.accept({ features });
+        await rig.reconnect(undefined, { features });
         rig.socket.say({ type: "feed", id: "second", received: 0 });
         answered = 0;
       } else {
